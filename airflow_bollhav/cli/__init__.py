@@ -1,0 +1,33 @@
+"""The `bollhav` command. Each module in `commands` adds its own with `register(app)`."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from airflow_bollhav.cli import commands
+from airflow_bollhav.errors import BollhavError, DefinitionError, SettingsError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Load each time interval of a model exactly once.",
+        no_args_is_help=True,
+        add_completion=False,
+        # Rich's tracebacks can print local variables, and so a DSN.
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main() -> None:
+    """Exits with 2 if what was asked cannot be done as written, and 1 if the work failed."""
+    try:
+        build_app()()
+    except BollhavError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, DefinitionError | SettingsError) else 1)

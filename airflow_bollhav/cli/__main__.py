@@ -1,0 +1,3 @@
+from airflow_bollhav.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Frozen declarations, intervals, tags and contracts. Nothing here does I/O."""

@@ -1,0 +1,217 @@
+"""The one declaration that every front end produces and every door runs."""
+
+import difflib
+import inspect
+import json
+import warnings
+from collections.abc import Callable
+from dataclasses import KW_ONLY, field
+from datetime import UTC, tzinfo
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator
+from pydantic.dataclasses import dataclass
+
+from airflow_bollhav.core import lineage
+from airflow_bollhav.core.batching import Batch, Contract
+from airflow_bollhav.core.checks import parse_checks
+from airflow_bollhav.core.cron import CronText
+from airflow_bollhav.core.curfew import Curfew
+from airflow_bollhav.core.declaration import CHECKED, Choice, Declaration
+from airflow_bollhav.core.grid import Grid
+from airflow_bollhav.core.model_rules import check_model
+from airflow_bollhav.core.people import People
+from airflow_bollhav.core.references import quoted_reference
+from airflow_bollhav.core.sources import Source
+from airflow_bollhav.core.state_options import State
+from airflow_bollhav.core.tags import Tags, TagSet
+from airflow_bollhav.core.target import Target
+from airflow_bollhav.core.times import read_zone
+from airflow_bollhav.errors import DefinitionError
+
+
+class Temporality(Choice):
+    TEMPORAL = "temporal"
+    TIMELESS = "timeless"
+
+
+class Materialization(Choice):
+    TABLE = "table"
+    VIEW = "view"
+
+
+@dataclass(frozen=True, eq=False, config=CHECKED)
+class Model(Declaration):
+    """A table or view, the time that it covers, what it waits for, and the work that fills it.
+
+    Keywords that are not listed here land in `extra`.
+    """
+
+    target: Target
+    contract: Annotated[Contract, BeforeValidator(lambda given: given or Contract())] = field(
+        default_factory=Contract
+    )
+    batching: Batch | None = None
+    _: KW_ONLY
+    temporality: Temporality = Temporality.TEMPORAL
+    materialization: Materialization = Materialization.TABLE
+    read: Callable[..., Any] | None = None
+    query: Any = None
+    tagging: Annotated[Tags, BeforeValidator(lambda given: given or Tags())] = field(
+        default_factory=Tags
+    )
+    tags: TagSet = frozenset()
+    """Once built, this holds the automatic tags too."""
+    state: State | None = None
+    curfew: Curfew | None = None
+    enabled: bool = True
+    debug: bool = False
+    description: str | None = None
+    upstream: Annotated[list[Source], BeforeValidator(lambda given: given or [])] = field(
+        default_factory=list
+    )
+    people: People | None = None
+    refresh: CronText | None = "@daily"
+    sequential: bool = False
+    checks: list[Any] = field(default_factory=list)
+    operator_args: dict[str, Any] = field(default_factory=dict)
+    extra: dict[str, Any] = field(default_factory=dict)
+    _declared_at: str = field(default="", repr=False)
+    """File and line, for errors that are found later."""
+
+    _aliases: ClassVar[dict[str, str]] = {"query_builder": "query"}
+
+    @classmethod
+    def _read_keywords(cls, args: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
+        keywords = super()._read_keywords(args, keywords)
+        if keywords.pop("view", False):
+            keywords["materialization"] = Materialization.VIEW
+        known = cls.__dataclass_fields__
+        extra = {name: keywords.pop(name) for name in list(keywords) if name not in known}
+        for name in extra:
+            if near := difflib.get_close_matches(name, known, n=1, cutoff=0.75):
+                message = f"Model has no argument {name!r}, so it went to extra. Did you mean "
+                warnings.warn(f"{message}{near[0]!r}?", stacklevel=3)
+        keywords["extra"] = {**(keywords.get("extra") or {}), **extra}
+        return {"_declared_at": _caller()} | keywords
+
+    @classmethod
+    def _subject(cls, args: tuple[Any, ...], keywords: dict[str, Any]) -> str:
+        target = keywords.get("target", args[0] if args else None)
+        return target.declared_name if isinstance(target, Target) else "Model"
+
+    def __post_init__(self) -> None:
+        check_model(self)
+        try:
+            object.__setattr__(self, "checks", parse_checks(self.checks))
+        except DefinitionError as error:
+            raise DefinitionError(f"{self.name}: {error}") from None
+        own = self.tags | self.tagging.tags
+        object.__setattr__(self, "_own_tags", own)
+        object.__setattr__(self, "tags", own | self.tagging.for_target(self.target))
+
+    @property
+    def name(self) -> str:
+        """What a `Source` calls this model: its full name with no suffix."""
+        return self.target.declared_name
+
+    @property
+    def own_tags(self) -> frozenset[str]:
+        """The tags that the model declares itself."""
+        own: frozenset[str] = vars(self)["_own_tags"]
+        return own
+
+    @property
+    def zone(self) -> tzinfo:
+        if self.batching:
+            return self.batching.time.tz
+        return read_zone(self.contract.begin.tzinfo) if self.contract.begin else UTC
+
+    @property
+    def grid(self) -> Grid | None:
+        return Grid(self.batching.time.chunk, self.zone) if self.batching else None
+
+    @property
+    def stateful(self) -> bool:
+        return self.state is not None
+
+    @property
+    def is_view(self) -> bool:
+        return self.materialization is Materialization.VIEW
+
+    @property
+    def is_table(self) -> bool:
+        return not self.is_view
+
+    @property
+    def is_temporal(self) -> bool:
+        return self.temporality is Temporality.TEMPORAL
+
+    @property
+    def is_timeless(self) -> bool:
+        return not self.is_temporal
+
+    @property
+    def query_builder(self) -> Any:
+        return self.query
+
+    @property
+    def gated_upstreams(self) -> list[Source]:
+        return [source for source in self.upstream if source.gated]
+
+    @property
+    def upstream_names(self) -> list[str]:
+        return [source.name for source in self.gated_upstreams]
+
+    @property
+    def single_upstream(self) -> Source:
+        return self._single(None)
+
+    @property
+    def single_model_source(self) -> Source:
+        return self._single("model")
+
+    @property
+    def single_file_source(self) -> Source:
+        return self._single("file")
+
+    @property
+    def single_api_source(self) -> Source:
+        return self._single("api")
+
+    @property
+    def single_sftp_source(self) -> Source:
+        return self._single("sftp")
+
+    @property
+    def single_hardcoded_source(self) -> Source:
+        return self._single("hardcoded")
+
+    def ref(self, name: str) -> str:
+        """The quoted `"schema"."table"` of a declared `SourceModel`."""
+        return quoted_reference(self, name)
+
+    def lineage(self) -> dict[str, Any]:
+        return lineage.describe(self)
+
+    def lineage_json(self, indent: int | None = 2) -> str:
+        return json.dumps(self.lineage(), indent=indent)
+
+    def lineage_tree(self) -> str:
+        return lineage.draw(self)
+
+    def _single(self, kind: str | None) -> Source:
+        found = [source for source in self.upstream if kind in (None, source.kind)]
+        if len(found) != 1:
+            raise DefinitionError(
+                f"{self.name} has {len(found)} {kind or 'upstream'} sources, not one. "
+                "Pick from model.upstream instead."
+            )
+        return found[0]
+
+
+def _caller() -> str:
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("airflow_bollhav."):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else ""

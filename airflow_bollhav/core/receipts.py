@@ -1,0 +1,39 @@
+"""The proof that a unit landed, committed together with its rows."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID, uuid4
+
+from pydantic import TypeAdapter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt:
+    id: UUID = field(default_factory=uuid4)
+    since: datetime | None
+    until: datetime | None
+    plan_id: UUID
+    attempt: int = 0
+    """With `plan_id`, the attempt key. A retry keeps it, and a clear raises it."""
+    as_of: datetime
+    """The time of the run that loaded it."""
+    rows: int | None
+    """`None` if the rows were not written by us: waived, or loaded by bollhav."""
+    seconds: float = 0.0
+    waived: bool = False
+    digests: dict[str, str] = field(default_factory=dict)
+    """For each upstream that can make it stale, a digest of the loads that it relied on."""
+    checks: list[dict[str, Any]] = field(default_factory=list)
+    origin: dict[str, Any] = field(default_factory=dict)
+    """Under Airflow: `dag_id`, `run_id`, `task_id`, `map_index` and `try_number`."""
+
+    def to_json(self) -> str:
+        return _JSON.dump_json(self).decode()
+
+    @staticmethod
+    def from_json(text: str) -> "Receipt":
+        return _JSON.validate_json(text)
+
+
+_JSON = TypeAdapter(Receipt)

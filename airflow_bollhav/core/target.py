@@ -1,0 +1,199 @@
+"""Where a model's rows go, and how they are written."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic.dataclasses import dataclass
+
+from airflow_bollhav.core.columns import PostgresColumn, PostgresIndex, sort_columns
+from airflow_bollhav.core.declaration import CHECKED, Choice, Declaration, check_name, suggest
+from airflow_bollhav.core.postgres_types import TIME_TYPES
+from airflow_bollhav.errors import DefinitionError
+
+DEFAULT_SCHEMA = "public"
+
+
+class WriteMode(Choice):
+    APPEND = "APPEND"
+    UPSERT_NO_DELETE = "UPSERT_NO_DELETE"
+    RECREATE_PARTITION = "RECREATE_PARTITION"
+
+
+class Database(Choice):
+    POSTGRES = "POSTGRES"
+    PARQUET = "PARQUET"
+    DELTA = "DELTA"
+    ICEBERG = "ICEBERG"
+    MSSQL = "MSSQL"
+
+
+class _Undeclared(str):
+    """A default that can be told from the same text written out."""
+
+
+WEEKLY_APPENDIX = _Undeclared("%y%V")
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Staging(Declaration):
+    """Land a unit's rows in a table of their own before they reach the target."""
+
+    schema: str | None = None
+    table_prefix: str | None = None
+    keep_after_apply: bool = False
+    write_mode: WriteMode = WriteMode.APPEND
+
+    def __post_init__(self) -> None:
+        if self.write_mode is WriteMode.RECREATE_PARTITION:
+            raise DefinitionError(
+                "Staging: a staging table starts empty, so it has no partition to recreate. "
+                "Use APPEND or UPSERT_NO_DELETE."
+            )
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Target(Declaration):
+    """A table or view. With no `columns`, the first result decides them."""
+
+    name: str
+    schema: str = ""
+    catalog: str | None = None
+    database: Database = Database.POSTGRES
+    columns: list[PostgresColumn] = field(default_factory=list)
+    indexes: list[PostgresIndex] = field(default_factory=list)
+    write_mode: WriteMode = WriteMode.APPEND
+    dsn_env_var: str | None = None
+    staging: Staging | None = None
+    recreate_table: bool = False
+    truncate_table: bool = False
+    suffix: str | None = ""
+    suffix_appendix: str | None = None
+    schema_suffix: str | None = ""
+    schema_suffix_appendix: str | None = WEEKLY_APPENDIX
+    column_sorting: Callable[[list[str]], list[str]] | None = sort_columns
+    extra: dict[str, Any] | None = None
+    newest_by: str | None = None
+    on_rerun: Literal["append"] | None = None
+    partition_by: list[str] = field(default_factory=list)
+    """The partition columns, for a target that declares no `columns`."""
+    location: str | None = None
+    """The folder or URI of a Parquet, Delta or Iceberg table."""
+    _storage: Callable[..., Any] | None = field(default=None, repr=False)
+    """A front end's own storage: `(model, connections) -> targets.protocol.Storage`."""
+    _named_at: datetime | None = field(default=None, repr=False)
+    """The time that the appendixes spell, so that a run keeps its names past midnight."""
+
+    def __post_init__(self) -> None:
+        if self.database is Database.MSSQL:
+            raise self._refusal("targets MSSQL, which is not supported. Use Database.POSTGRES.")
+        self.check_names()
+        self._check_columns()
+        self._check_writing()
+        if self.column_sorting:
+            by_name = {column.name: column for column in self.columns}
+            ordered = [by_name[name] for name in self.column_sorting(list(by_name))]
+            object.__setattr__(self, "columns", ordered)
+
+    @property
+    def declared_name(self) -> str:
+        """The full name with no suffix: what a `Source` calls this model."""
+        return ".".join(filter(None, (self.catalog, self.schema, self.name)))
+
+    @property
+    def full_name(self) -> str:
+        """The full name with both suffixes: the model's identity in state."""
+        schema = self.schema_resolved if self.schema else None
+        return ".".join(filter(None, (self.catalog, schema, self.name_resolved)))
+
+    @property
+    def name_resolved(self) -> str:
+        if not self.suffix:
+            return self.name
+        return "_".join(filter(None, (self.name, self.suffix, self._stamp(self.suffix_appendix))))
+
+    @property
+    def schema_resolved(self) -> str:
+        return self.suffixed(self.schema or DEFAULT_SCHEMA)
+
+    def suffixed(self, schema: str) -> str:
+        """Any schema's name in this target's environment."""
+        if not self.schema_suffix:
+            return schema
+        stamp = self._stamp(self.schema_suffix_appendix)
+        return f"{schema}_{self.schema_suffix}" + (f"_{stamp}_" if stamp else "")
+
+    @property
+    def stage(self) -> bool:
+        return self.staging is not None
+
+    @property
+    def in_postgres(self) -> bool:
+        return self.database is Database.POSTGRES and self._storage is None
+
+    @property
+    def partitioned_by(self) -> str | None:
+        marked = (column.name for column in self.columns if column.partition_on)
+        return next(marked, self.partition_by[0] if self.partition_by else None)
+
+    @property
+    def time_column(self) -> str | None:
+        """The partition column, unless it is declared with a type that holds no time."""
+        timeless = {column.name for column in self.columns if column.data_type not in TIME_TYPES}
+        return None if self.partitioned_by in timeless else self.partitioned_by
+
+    @property
+    def primary_key_columns(self) -> list[PostgresColumn]:
+        return [column for column in self.columns if column.primary_key]
+
+    @property
+    def unique_columns(self) -> list[PostgresColumn]:
+        return [column for column in self.columns if column.unique]
+
+    @property
+    def merge_key_columns(self) -> list[PostgresColumn]:
+        return self.primary_key_columns or self.unique_columns
+
+    def check_names(self) -> None:
+        check_name("table", self.name)
+        if self.in_postgres:
+            check_name("table", self.name_resolved)
+            check_name("schema", self.schema_resolved)
+
+    def _stamp(self, appendix: str | None) -> str:
+        return (self._named_at or datetime.now(UTC)).strftime(appendix) if appendix else ""
+
+    def _check_columns(self) -> None:
+        names = [column.name for column in self.columns]
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise self._refusal(f"declares the column {repeated[0]!r} twice. Remove one.")
+        marked = [column.name for column in self.columns if column.partition_on]
+        partitions = sorted({*marked, *self.partition_by})
+        if len(marked) > 1 or (self.in_postgres and len(partitions) > 1):
+            raise self._refusal(f"has several partition columns, {partitions}. Keep one.")
+        indexed = [name for index in self.indexes for name in index.columns]
+        for name in (*indexed, *self.partition_by, *filter(None, [self.newest_by])):
+            if names and name not in names:
+                raise self._refusal(f"has no column {name!r}. Declare it.{suggest(name, names)}")
+
+    def _check_writing(self) -> None:
+        upserts = self.write_mode is WriteMode.UPSERT_NO_DELETE
+        if self.recreate_table and self.truncate_table:
+            raise self._refusal("has both recreate_table and truncate_table. Keep one.")
+        merges = upserts or (self.staging and self.staging.write_mode is WriteMode.UPSERT_NO_DELETE)
+        if merges and not self.merge_key_columns:
+            raise self._refusal("upserts but has no key. Set primary_key or unique on a column.")
+        if self.write_mode is WriteMode.RECREATE_PARTITION and not self.partitioned_by:
+            raise self._refusal(
+                "is RECREATE_PARTITION but has no partition column. Set partition_on=True on "
+                "its time column."
+            )
+        if self.newest_by and not upserts:
+            raise self._refusal("has newest_by but is no upsert. Remove it, or change write_mode.")
+        if self.on_rerun and self.write_mode is not WriteMode.APPEND:
+            raise self._refusal("has on_rerun but is not APPEND. Remove it, or change write_mode.")
+
+    def _refusal(self, fault: str) -> DefinitionError:
+        return DefinitionError(f"{self.declared_name} {fault}")

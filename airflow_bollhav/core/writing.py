@@ -1,0 +1,58 @@
+"""What a model's write mode means for reruns and for running side by side."""
+
+from enum import Enum, auto
+
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.target import WriteMode
+
+
+class Clearing(Enum):
+    """Which old rows a unit removes before it writes."""
+
+    NOTHING = auto()
+    INTERVAL = auto()
+    EVERYTHING = auto()
+
+
+def clearing(model: Model, *, rerun: bool) -> Clearing:
+    target = model.target
+    if model.is_view:
+        return Clearing.NOTHING
+    if model.batching:
+        appends = target.write_mode is WriteMode.APPEND
+        replaces = keeps_to_interval(model) and (rerun or not appends)
+        return Clearing.INTERVAL if replaces else Clearing.NOTHING
+    if target.truncate_table or target.recreate_table:
+        return Clearing.EVERYTHING
+    if target.write_mode is WriteMode.UPSERT_NO_DELETE or target.on_rerun:
+        return Clearing.NOTHING
+    return Clearing.INTERVAL if keeps_to_interval(model) else Clearing.EVERYTHING
+
+
+def keeps_to_interval(model: Model) -> bool:
+    """Whether rows outside the unit's bounds are refused, since no rerun could remove them."""
+    target = model.target
+    if not target.time_column or model.is_view:
+        return False
+    if target.write_mode is WriteMode.RECREATE_PARTITION:
+        return bool(model.batching or model.contract.begin)
+    return target.write_mode is WriteMode.APPEND and bool(model.batching) and not target.on_rerun
+
+
+def is_repeatable(model: Model) -> bool:
+    """Whether an interval may land again. If not, its rows could not be told from the rest."""
+    target = model.target
+    blind = target.write_mode is WriteMode.APPEND and not (target.time_column or target.on_rerun)
+    return not (blind and model.batching)
+
+
+def resets_each_run(model: Model) -> bool:
+    return bool(model.batching) and (model.target.truncate_table or model.target.recreate_table)
+
+
+def runs_in_order(model: Model) -> bool:
+    """Whether intervals must run oldest first, one at a time."""
+    target = model.target
+    keys = [column.name for column in target.merge_key_columns]
+    upserts = target.write_mode is WriteMode.UPSERT_NO_DELETE
+    return model.sequential or (upserts and not target.newest_by and target.time_column not in keys)

@@ -1,0 +1,1 @@
+"""State tables, the ledger, locks and migrations."""

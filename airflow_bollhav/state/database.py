@@ -1,0 +1,137 @@
+"""One Postgres connection, with transactions that open late and cost few round trips."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta, tzinfo
+from typing import Any
+
+import psycopg
+from psycopg.adapt import Transformer
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
+
+from airflow_bollhav.errors import ConnectError, StateError
+
+OLDEST_SERVER = 140000
+Connection = psycopg.Connection[Any]
+Row = tuple[Any, ...]
+
+
+def connect(dsn: str, name: str) -> Connection:
+    """An autocommit connection. `name` stands for it in errors, which never show the DSN."""
+    try:
+        settings: dict[str, Any] = conninfo_to_dict(dsn)
+    except psycopg.ProgrammingError:
+        raise ConnectError(
+            f"The connection {name} is not a Postgres DSN. Write it as "
+            "postgresql://user:password@host/database, with special characters percent-encoded."
+        ) from None
+    defaults: dict[str, Any] = {"application_name": "airflow-bollhav", "connect_timeout": 20}
+    try:
+        # Prepared statements would outlive their server connection behind PgBouncer.
+        conn = psycopg.connect(**(defaults | settings), autocommit=True, prepare_threshold=None)
+    except psycopg.OperationalError as error:
+        raise ConnectError(f"The connection {name} failed: {error}") from None
+    if conn.info.server_version < OLDEST_SERVER:
+        conn.close()
+        raise StateError(f"The connection {name} is to a Postgres older than 14. Upgrade it.")
+    return conn
+
+
+class Database:
+    """Wraps an autocommit connection. Statements are finished SQL texts with no parameters.
+
+    `later` queues a statement whose result is not needed. It travels with the next one that is.
+    """
+
+    def __init__(self, conn: Connection, zone: tzinfo) -> None:
+        self._conn = conn
+        self._queued: list[str] = []
+        self._begin_queued = False
+        self._adapter = Transformer(conn)
+        self._begin = (
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL TIME ZONE {self._zone(zone)}; "
+            "SET LOCAL idle_in_transaction_session_timeout = 0"
+        )
+
+    @property
+    def conn(self) -> Connection:
+        """The connection itself, for COPY or a user's code, once all that is queued has run."""
+        if self._queued:
+            self.execute("")
+        return self._conn
+
+    @property
+    def is_broken(self) -> bool:
+        return self._conn.closed
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._begin_queued or self._conn.pgconn.transaction_status != TransactionStatus.IDLE
+
+    def literal(self, value: object) -> str:
+        return "NULL" if value is None else self._adapter.as_literal(value).decode()
+
+    def later(self, statement: str) -> None:
+        self._queued.append(statement)
+
+    def execute(self, statement: str) -> psycopg.Cursor[Row]:
+        """Run what is queued, then `statement`. The cursor is on the last result."""
+        text = "\n;".join([*self._queued, statement])
+        self._queued, self._begin_queued = [], False
+        cursor = psycopg.Cursor(self._conn, row_factory=tuple_row)
+        cursor.execute(text.encode(self._conn.info.encoding), prepare=False)
+        while cursor.nextset():
+            pass
+        return cursor
+
+    def fetch(self, statement: str) -> list[Row]:
+        return self.execute(statement).fetchall()
+
+    def value(self, statement: str) -> Any:
+        row = self.execute(statement).fetchone()
+        return row[0] if row else None
+
+    def begin(self) -> None:
+        """Open a transaction in the model's zone, unless one is open."""
+        if not self.in_transaction:
+            self.later(self._begin)
+            self._begin_queued = True
+
+    def commit(self) -> None:
+        if self.in_transaction and self.execute("COMMIT").statusmessage != "COMMIT":
+            raise StateError("An earlier statement failed, so the transaction was rolled back.")
+
+    def rollback(self) -> None:
+        self._queued, self._begin_queued = [], False
+        if not self.is_broken and self.in_transaction:
+            with suppress(psycopg.OperationalError):  # A dead session has rolled back by itself.
+                self.execute("ROLLBACK")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Commit on a clean exit. Inside another transaction, just join it."""
+        if self.in_transaction:
+            yield
+            return
+        self.begin()
+        try:
+            yield
+            self.commit()
+        finally:
+            self.rollback()
+
+    def is_same_as(self, other: "Database") -> bool:
+        """Whether both reach one database, however their DSNs spell it."""
+        probe = f"SELECT pg_try_advisory_xact_lock({secrets.randbits(62)})"
+        with self.transaction():
+            self.execute(probe)
+            return not other.value(probe)
+
+    def _zone(self, zone: tzinfo) -> str:
+        if key := getattr(zone, "key", None):
+            return self.literal(key)
+        # As a name, '+02:00' would mean two hours west. A number means east, as in Python.
+        return str((zone.utcoffset(None) or timedelta()) / timedelta(hours=1))
