@@ -1,0 +1,1 @@
+"""Pipelines that `configs/etl_config.yaml` declares: layers of jobs, each compiled to a model."""

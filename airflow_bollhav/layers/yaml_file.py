@@ -1,0 +1,129 @@
+"""A YAML file as plain values that remember their lines."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from airflow_bollhav.errors import DefinitionError
+
+MAX_BYTES = 5_000_000
+MAX_VALUES = 500_000
+MAX_DEPTH = 32
+
+Place = tuple[str | int, ...]
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,30}")
+_FRACTION = re.compile(r"-?\d+\.\d+([eE][-+]?\d+)?")
+
+
+class YamlFile:
+    """Scalars stay text unless they can mean nothing else, so `no`, `on` and `010` are names."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lines: dict[Place, int] = {(): 1}
+        root = self._compose()
+        self.value: Any = None if root is None else self._build(root, ())
+
+    def line(self, place: Place) -> int:
+        """The line of a key or item or, if it was left out, of what should hold it."""
+        while place not in self._lines:
+            place = place[:-1]
+        return self._lines[place]
+
+    def error(self, place: Place, message: str) -> DefinitionError:
+        return self._error(self.line(place), message)
+
+    def _error(self, line: int, message: str) -> DefinitionError:
+        return DefinitionError(f"{self.path}:{line}: {message}")
+
+    def _compose(self) -> Node | None:
+        try:
+            if self.path.stat().st_size > MAX_BYTES:
+                raise self._error(1, f"The file is over {MAX_BYTES:,} bytes. Split the project.")
+            root: Node | None = YAML(typ="safe", pure=True).compose(self.path.read_bytes())
+        except OSError as error:
+            raise DefinitionError(f"{self.path} cannot be read: {error.strerror}.") from None
+        except MarkedYAMLError as error:
+            raise self._syntax_error(error) from None
+        except YAMLError:
+            raise self._error(1, "The file is not UTF-8 text. Save it as UTF-8.") from None
+        except RecursionError:
+            raise self._error(1, f"Values nest more than {MAX_DEPTH} deep.") from None
+        return root
+
+    def _syntax_error(self, error: MarkedYAMLError) -> DefinitionError:
+        problem = str(error.problem)
+        if "'\\t'" in problem:
+            fix = "Indent with spaces, not tabs."
+        elif "alias" in problem:
+            fix = "A value that starts with * needs quotes."
+        else:
+            fix = "Check the indentation, and put quotes around a value with : * # or brackets."
+        opened = error.context_mark
+        start = f" ({error.context} on line {opened.line + 1})" if opened else ""
+        line = (error.problem_mark or opened).line + 1
+        return self._error(line, f"This is not valid YAML: {problem}{start}.\n{fix}")
+
+    def _build(self, node: Node, place: Place) -> Any:
+        if len(place) > MAX_DEPTH:
+            raise self.error(place, f"Values nest more than {MAX_DEPTH} deep.")
+        if len(self._lines) > MAX_VALUES:
+            raise self.error(place, f"The file expands to more than {MAX_VALUES:,} values.")
+        if isinstance(node, SequenceNode):
+            items = enumerate(node.value)
+            return [self._child(item, item, (*place, index)) for index, item in items]
+        if isinstance(node, MappingNode):
+            pairs = self._pairs(node, {})
+            return {name: self._child(*pair, (*place, name)) for name, pair in pairs.items()}
+        return _scalar(node)
+
+    def _child(self, marked: Node, node: Node, place: Place) -> Any:
+        self._lines[place] = marked.start_mark.line + 1
+        return self._build(node, place)
+
+    def _pairs(self, node: Node, merged: dict[int, Node]) -> dict[str, tuple[Node, Node]]:
+        """A mapping's keys and values by name, with those that `<<` brings in."""
+        merged[id(node)] = node
+        pairs: dict[str, tuple[Node, Node]] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, ScalarNode):
+                raise self._error(line, "A key must be text. Put quotes around {{ and [.")
+            if key.value in pairs:
+                first = pairs[key.value][0].start_mark.line + 1
+                message = f"The key {key.value!r} is given twice, first on line {first}. Keep one."
+                raise self._error(line, message)
+            pairs[key.value] = key, value
+        for source in self._merge_sources(pairs.pop("<<", None)):
+            if id(source) not in merged:
+                pairs = self._pairs(source, merged) | pairs
+        return pairs
+
+    def _merge_sources(self, pair: tuple[Node, Node] | None) -> Iterator[Node]:
+        if pair is None:
+            return
+        key, value = pair
+        for source in value.value if isinstance(value, SequenceNode) else [value]:
+            if not isinstance(source, MappingNode):
+                raise self._error(key.start_mark.line + 1, "<< merges mappings, as in <<: *name.")
+            yield source
+
+
+def _scalar(node: Any) -> object:
+    text: str = node.value
+    kind = str(node.tag).rpartition(":")[2]
+    if kind == "null":
+        return None
+    if kind == "bool":
+        return {"true": True, "false": False}.get(text.lower(), text)
+    if kind == "int" and _WHOLE_NUMBER.fullmatch(text):
+        return int(text)
+    if kind == "float" and _FRACTION.fullmatch(text):
+        return float(text)
+    return text
