@@ -1,17 +1,59 @@
+import atexit
 import os
+import shutil
+import tempfile
 
 import pytest
 from hypothesis import settings
 
+from airflow_bollhav.sandbox.postgres import Postgres
+from tests.support.airflow import start_airflow
 from tests.support.warehouse import new_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 
+def _isolate_airflow():
+    """Importing Airflow reads and writes its home, which must not be the developer's own."""
+    for name in list(os.environ):
+        if name.startswith(("AIRFLOW__", "AIRFLOW_CONN_", "AIRFLOW_CONFIG")):
+            del os.environ[name]
+    home = tempfile.mkdtemp(prefix="bollhav-tests-")
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
+    os.environ.update(AIRFLOW_HOME=home, AIRFLOW__CORE__LOAD_EXAMPLES="False")
+
+
+_isolate_airflow()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under xdist, one worker starts Airflow and one starts Spark."""
+    for item in items:
+        if "airflow" in item.fixturenames:
+            item.add_marker("scheduler")
+        for group in ("scheduler", "spark"):
+            if item.get_closest_marker(group):
+                item.add_marker(pytest.mark.xdist_group(group))
+                break
+
+
 @pytest.fixture(scope="session")
 def server_dsn():
-    return os.environ["BOLLHAV_TEST_DSN"]
+    """The server that BOLLHAV_TEST_DSN names, else one of this session's own."""
+    if dsn := os.environ.get("BOLLHAV_TEST_DSN"):
+        yield dsn
+    else:
+        with Postgres() as postgres:
+            yield postgres.dsn
+
+
+@pytest.fixture(scope="session")
+def airflow(tmp_path_factory):
+    """A running Airflow: see `tests.support.airflow`."""
+    with start_airflow(tmp_path_factory.mktemp("dags")) as shared:
+        yield shared
 
 
 @pytest.fixture
