@@ -1,4 +1,4 @@
-"""How a Postgres target shows a unit's uncommitted rows to the checks."""
+"""How a target shows a unit's uncommitted rows to the checks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,3 +11,14 @@ class SqlRows:
     """A SELECT of exactly the unit's rows."""
     fetch: Callable[[str], list[tuple[Any, ...]]]
     """Runs a finished SQL text, with no parameters, inside the unit's transaction."""
+    copied: Any = None
+    """An Arrow table of some columns of exactly these rows, which spares the checks a scan."""
+
+
+@dataclass(frozen=True)
+class LinkedFrame:
+    """A unit's frame, for checks that read other tables too."""
+
+    frame: Any
+    tables: Callable[[str], Any]
+    """Gives the frame of the table with this name."""
