@@ -21,6 +21,9 @@ class Connections(Protocol):
     def fields(self, name: str) -> Mapping[str, Any] | None:
         """The parts and extras of any kind of connection, if the door knows one by that name."""
 
+    def hide(self, secret: str) -> None:
+        """Keep a secret that a task has just learnt out of the door's logs."""
+
 
 def dsn_from_environment(name: str | None) -> str | None:
     wanted = name or DEFAULT_CONNECTION
@@ -45,3 +48,6 @@ class EnvironmentConnections:
 
     def fields(self, name: str) -> Mapping[str, Any] | None:
         return None
+
+    def hide(self, secret: str) -> None:
+        """These doors have no log of their own to mask."""

@@ -78,6 +78,8 @@ class Model(Declaration):
     extra: dict[str, Any] = field(default_factory=dict)
     _declared_at: str = field(default="", repr=False)
     """File and line, for errors that are found later."""
+    _regridded: bool = field(default=False, repr=False)
+    """This run overrides the chunk or the zone, so its cells may overlap another run's."""
 
     _aliases: ClassVar[dict[str, str]] = {"query_builder": "query"}
 

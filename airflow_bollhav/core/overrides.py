@@ -30,4 +30,6 @@ def with_overrides(
         "tz": request.timezone_override,
     }
     time = evolve(model.batching.time, **{k: v for k, v in changes.items() if v is not None})
-    return evolve(model, target=target, batching=evolve(model.batching, time=time))
+    regridded = bool(request.interval_override or request.timezone_override)
+    batching = evolve(model.batching, time=time)
+    return evolve(model, target=target, batching=batching, _regridded=regridded)

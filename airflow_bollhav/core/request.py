@@ -39,6 +39,11 @@ class Request(Declaration):
     _error: ClassVar[type[BollhavError]] = SettingsError
 
     @classmethod
+    def read(cls, **typed: Any) -> "Request":
+        """From flags, params or variables, whatever their types."""
+        return cls(**typed)
+
+    @classmethod
     def _read_keywords(cls, args: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
         tidy = {name: v.strip() if isinstance(v, str) else v for name, v in keywords.items()}
         return {name: value for name, value in tidy.items() if value not in (None, "")}

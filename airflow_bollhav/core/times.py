@@ -24,6 +24,8 @@ def read_zone(value: object) -> tzinfo:
     wanted = str(value).strip().replace(" ", "_")
     if wanted.upper() in ("UTC", "Z"):
         return UTC
+    if re.fullmatch(r"[+-]\d\d:?\d\d", wanted):
+        return read_zone(datetime.strptime(wanted, "%z").tzinfo)
     try:
         return ZoneInfo(wanted)
     except (KeyError, ValueError, OSError):
@@ -34,6 +36,12 @@ def read_zone(value: object) -> tzinfo:
         f"{value!r} is not a time zone. Use an IANA name such as 'Europe/Stockholm'."
         + suggest(wanted, known.values())
     )
+
+
+def zone_name(zone: tzinfo) -> str:
+    """A name that `read_zone` turns back into the zone."""
+    offset = datetime(2000, 1, 1, tzinfo=zone).strftime("%z")
+    return getattr(zone, "key", None) or ("UTC" if offset == "+0000" else offset)
 
 
 Zone = Annotated[tzinfo, BeforeValidator(read_zone)]

@@ -1,0 +1,64 @@
+"""`bollhav run`: the engine, with no Airflow."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from airflow_bollhav.cli import options
+from airflow_bollhav.errors import SettingsError
+
+
+def register(app: typer.Typer) -> None:
+    layer_flags = {"allow_extra_args": True, "ignore_unknown_options": True}
+    app.command(context_settings=layer_flags)(run)
+
+
+def run(
+    context: typer.Context,
+    models: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder of model files.")
+    ] = None,
+    tags: options.Tags = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    state_mode: options.Mode = None,
+    now: options.Now = None,
+    schema_suffix: options.SchemaSuffix = None,
+    state_conn: options.StateConnection = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The etl_config.yaml of a layers project.")
+    ] = None,
+) -> None:
+    """Load what is outstanding, or a window again.
+
+    In a project of YAML layers, leave out --models. Name layers as flags, such as --silver.
+    """
+    if models is None:
+        from airflow_bollhav.cli.layers import run_layers
+
+        if tags or since or until or state_mode or schema_suffix or state_conn:
+            raise SettingsError("These flags apply to a folder of models. Add --models DIR.")
+        raise typer.Exit(run_layers(config, context.args, now))
+    if unknown := [*context.args, *(["--config"] if config else [])]:
+        raise SettingsError(f"{unknown[0]} does not go with --models. See bollhav run --help.")
+
+    from airflow_bollhav.cli.running import run_with_progress
+    from airflow_bollhav.core.connections import EnvironmentConnections
+    from airflow_bollhav.core.request import Request
+    from airflow_bollhav.core.tag_expression import parse_tags
+    from airflow_bollhav.project.discovery import load_project
+    from airflow_bollhav.project.selection import select
+
+    request = Request.read(
+        since=since, until=until, state_mode=state_mode, schema_suffix=schema_suffix
+    )
+    wanted, moment = parse_tags(tags) if tags else None, options.read_now(now)
+    project = load_project(models)
+    project.raise_if_empty()
+    for problem in project.problems:
+        print(problem, file=sys.stderr)
+    chosen, connections = select(project.models, wanted), EnvironmentConnections(state_conn)
+    code = run_with_progress(chosen, request, moment, connections, wanted)
+    raise typer.Exit(1 if project.problems else code)

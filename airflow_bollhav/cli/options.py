@@ -1,0 +1,49 @@
+"""Flags that several commands share."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from airflow_bollhav.errors import SettingsError
+
+Models = Annotated[Path, typer.Option("--models", metavar="DIR", help="The folder of model files.")]
+Tags = Annotated[
+    str | None, typer.Option(metavar="EXPR", help="Only these models, such as '[raw & not:slow]'.")
+]
+Since = Annotated[
+    str | None, typer.Option(metavar="TIME", help="The window's start, in each model's zone.")
+]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="The window's end, exclusive.")]
+Mode = Annotated[
+    str | None,
+    typer.Option(
+        "--state-mode",
+        metavar="MODE",
+        help="auto, discover, bulldozer or torch. By default, bulldozer with a window, else auto.",
+    ),
+]
+Now = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Act as if it were this time, UTC by default.")
+]
+SchemaSuffix = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Work in a separate environment, such as dev.")
+]
+StateConnection = Annotated[
+    str | None,
+    typer.Option(
+        "--state-conn",
+        metavar="VARIABLE",
+        help="The variable that holds the DSN of a separate state database.",
+    ),
+]
+
+
+def read_now(text: str | None) -> datetime | None:
+    from airflow_bollhav.core.times import as_instant, read_time
+
+    try:
+        return as_instant(read_time(text), UTC) if text else None
+    except SettingsError as error:
+        raise SettingsError(f"--now: {error}") from None

@@ -1,0 +1,88 @@
+"""Run models in a terminal: a progress bar, then a line for each."""
+
+import traceback
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from airflow_bollhav.core.connections import Connections
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.tag_expression import TagFilter
+from airflow_bollhav.engine.outcomes import Applied, Blocked, Failed, Outcome, describe
+from airflow_bollhav.engine.runner import ModelResult, is_trouble, run_models
+from airflow_bollhav.errors import BollhavError
+
+_LINES_PER_MODEL = 5
+
+
+def run_with_progress(
+    models: Sequence[Model],
+    request: Request,
+    now: datetime | None,
+    connections: Connections,
+    tags: TagFilter | None = None,
+) -> int:
+    """The exit code: 1 if anything failed, or is blocked by more than the clock."""
+    console = Console(highlight=False, markup=False, soft_wrap=True)
+    name = TextColumn("{task.description}", markup=False)
+    columns = name, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    hidden = not console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=hidden) as progress:
+        bar = progress.add_task("planning", total=None)
+
+        def show(result: ModelResult) -> None:
+            if result.finished:
+                _report(console, result)
+            elif result.outcomes:
+                progress.update(bar, completed=len(result.outcomes))
+            elif result.plan:
+                progress.reset(bar, description=result.model.name, total=len(result.plan.units))
+
+        results = run_models(
+            models, request, now=now, connections=connections, tags=tags, on_event=show
+        )
+    return 0 if all(result.ok for result in results) else 1
+
+
+def _report(console: Console, result: ModelResult) -> None:
+    mark = Text("✓", "green") if result.ok else Text("✗", "red")
+    console.print(mark, f"{result.model.target.full_name}: {_summary(result)}")
+    notable = sorted(filter(_is_notable, result.outcomes), key=is_trouble, reverse=True)
+    lines = [describe(result.model, outcome) for outcome in notable[:_LINES_PER_MODEL]]
+    if len(notable) > len(lines):
+        lines.append(f"and {len(notable) - len(lines):,} more")
+    errors = [each.error for each in result.outcomes if isinstance(each, Failed)][:1]
+    for error in [result.error] if result.error else errors:
+        # Our own errors say all that there is to say. For a user's, the place matters.
+        if not isinstance(error, BollhavError):
+            lines.append("".join(traceback.format_exception(error)).rstrip())
+        elif error is result.error:
+            lines.append(str(error))
+    for line in [*(result.plan.notes if result.plan else ()), *lines]:
+        console.print("  " + line.replace("\n", "\n  "))
+
+
+def _is_notable(outcome: Outcome) -> bool:
+    if isinstance(outcome, Applied):
+        return not all(check["passed"] for check in outcome.checks)
+    return isinstance(outcome, Blocked | Failed)
+
+
+def _summary(result: ModelResult) -> str:
+    applied = [outcome for outcome in result.outcomes if isinstance(outcome, Applied)]
+    kinds = Counter(type(outcome) for outcome in result.outcomes)
+    parts = []
+    if applied:
+        rows, seconds = sum(a.rows for a in applied), sum(a.seconds for a in applied)
+        parts.append(f"{len(applied):,} applied, {rows:,} rows in {seconds:.1f} s")
+    parts += [
+        f"{kinds[kind]:,} {kind.__name__.lower()}" for kind in (Blocked, Failed) if kinds[kind]
+    ]
+    if result.error:
+        parts.append("stopped")
+    return ", ".join(parts) or "nothing to do"

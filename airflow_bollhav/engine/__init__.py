@@ -1,0 +1,1 @@
+"""Set up a model and run its units. Every door comes through here."""

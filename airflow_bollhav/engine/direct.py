@@ -1,0 +1,34 @@
+"""Run one unit with no state and no ledger, for notebooks and tests."""
+
+import time
+from contextlib import closing
+
+from airflow_bollhav.core.connections import Connections, EnvironmentConnections
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.receipts import Receipt
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.core.writing import clearing
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.engine.filling import fill
+from airflow_bollhav.engine.outcomes import Applied
+from airflow_bollhav.engine.work import Job, work_of
+from airflow_bollhav.targets.protocol import Load
+
+
+def load_directly(
+    model: Model, interval: TZInterval | None, *, connections: Connections | None = None
+) -> Applied:
+    """Errors are raised. Only a model in Postgres connects to a database."""
+    connections = connections or EnvironmentConnections()
+    run = ModelRun(model, interval, (interval,), connections=connections)
+    started = time.monotonic()
+    with Books(model, connections) as books:
+        books.storage.prepare(run)
+        load = Load(run, interval, clearing(model, rerun=True))
+        with closing(books.storage.begin(load)) as write:
+            receipt: Receipt = fill(Job(books, run, interval, write), work_of(model), started)
+            write.commit(receipt)
+            if model.target.in_postgres:
+                books.data.commit()
+    return Applied(interval, receipt.rows or 0, receipt.seconds, receipt.checks)

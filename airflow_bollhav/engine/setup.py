@@ -1,0 +1,141 @@
+"""Before any unit runs: the assets, the state rows and the plan."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID, uuid4
+
+from airflow_bollhav.core.intervals import hull
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.core.state_options import StateMode
+from airflow_bollhav.core.writing import is_repeatable, resets_each_run
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.plan import windows
+from airflow_bollhav.plan.needs import gates_of
+from airflow_bollhav.plan.plan import Plan
+from airflow_bollhav.plan.planner import make_plan, mode_of
+from airflow_bollhav.plan.snapshot import Snapshot
+from airflow_bollhav.state import library, locks
+
+
+@dataclass(frozen=True)
+class Keeping:
+    """Store the plan under `run_key`, in the commit that makes state ready for it."""
+
+    run_key: str
+    origin: Mapping[str, Any] = field(default_factory=dict)
+
+
+def preview(books: Books, request: Request, now: datetime) -> Plan:
+    """What a run would do. This writes nothing."""
+    return make_plan(books.model, request, now, take_snapshot(books, request, now))
+
+
+def bootstrap(books: Books) -> None:
+    """Create whichever state tables are missing."""
+    books.schema.ensure(books.state.definitions() if books.model.stateful else {})
+    if books.data_ledger:
+        books.data_ledger.schema.ensure({})
+
+
+def set_up(
+    books: Books,
+    request: Request,
+    now: datetime,
+    *,
+    run_id: UUID | None = None,
+    keeping: Keeping | None = None,
+) -> tuple[ModelRun, Plan]:
+    """Plan a run and make the assets and state ready for it, all or nothing."""
+    model, home = books.model, books.home
+    windows.asked_bounds(model, request)
+    bootstrap(books)
+    resets = resets_each_run(model) and not request.mark_applied
+    if resets and model.stateful and (books.data_ledger or not model.target.in_postgres):
+        # Two commits, so state goes first: an empty table must never look applied.
+        preview(books, request, now)
+        with home.transaction():
+            books.state.wipe()
+    with home.transaction():
+        locks.take(home, locks.plan_key(model.target.full_name))
+        plan = preview(books, request, now)
+        if plan.wipe or plan.drop or plan.waive:
+            # Rows are about to change under running units, so wait for those and look again.
+            locks.take(home, locks.grid_key(model.target.full_name))
+            plan = preview(books, request, now)
+        run = as_run(books, request, now, run_id or uuid4(), plan)
+        books.storage.prepare(run)
+        if model.stateful:
+            _ready_state(books, run, plan, keeping.origin if keeping else {})
+        if resets:
+            _reset_data(books)
+        if keeping:
+            books.ledger.store_plan(keeping.run_key, run, keeping.origin)
+    return run, plan
+
+
+def as_run(books: Books, request: Request, now: datetime, run_id: UUID, plan: Any) -> ModelRun:
+    """`plan` is a fresh plan or a stored one."""
+    return ModelRun(
+        books.model,
+        plan.window,
+        plan.intervals,
+        run_id,
+        is_reload=request.reload,
+        is_latest=request.latest and not request.reload,
+        is_backfill=not (request.latest or request.reload),
+        now=now,
+        connections=books.connections,
+    )
+
+
+def take_snapshot(books: Books, request: Request, now: datetime) -> Snapshot:
+    model = books.model
+    if not model.stateful:
+        guarded = not is_repeatable(model) and books.schema.version
+        return Snapshot(applied=books.ledger.loaded()) if guarded else Snapshot()
+    state = books.state
+    if len(books.schema.existing("library", state.name) or ()) < 2:
+        return Snapshot()
+    found = library.find(books.schema, model.target.full_name)
+    # In this order, a unit that lands in between counts as applied and not as lost.
+    open_rows, applied = state.open_rows(), state.applied()
+    auto = mode_of(model, request) is StateMode.AUTO
+    tracked = [gate for gate in gates_of(model) if auto and gate.can_make_stale(model)]
+    if tracked or not model.batching:
+        last_loads = state.last_loads(None)
+    else:
+        recent = windows.lookback_span(model, now) if auto else None
+        last_loads = state.last_loads(recent.since) if recent else {}
+    books.upstreams.forget()
+    return Snapshot(
+        registration=found and found[0],
+        applied=applied,
+        open_rows=open_rows,
+        last_loads=last_loads,
+        upstreams=books.upstreams.read(tracked, hull(last_loads)) if last_loads else {},
+    )
+
+
+def _ready_state(books: Books, run: ModelRun, plan: Plan, origin: Mapping[str, Any]) -> None:
+    state = books.state
+    library.register(books.schema, books.model)
+    if plan.wipe:
+        state.wipe()
+    state.drop(plan.drop)
+    state.retry(plan.intervals, run.run_id)
+    state.reopen(plan.redone, run.run_id)
+    state.seed(plan.seed, run.run_id)
+    state.waive(plan.waive, run.run_id, run.now, origin)
+
+
+def _reset_data(books: Books) -> None:
+    books.ledger.forget()
+    if books.data_ledger:
+        with books.data.transaction():
+            books.storage.reset()
+            books.data_ledger.forget()
+    else:
+        books.storage.reset()

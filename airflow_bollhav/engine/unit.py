@@ -1,0 +1,168 @@
+"""One unit is one transaction: lock, look again, write, check, record, commit."""
+
+import time
+from contextlib import ExitStack, closing
+from functools import cached_property
+
+from airflow_bollhav.core.intervals import Coverage, TZInterval
+from airflow_bollhav.core.receipts import Receipt
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.core.target import WriteMode
+from airflow_bollhav.core.writing import Clearing, clearing, is_repeatable, runs_in_order
+from airflow_bollhav.engine.attempt import Attempt
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.engine.filling import fill
+from airflow_bollhav.engine.outcomes import AlreadyApplied, Applied, Blocked, Busy, Outcome
+from airflow_bollhav.engine.work import Job, Work
+from airflow_bollhav.plan.batched import rerun_refusal
+from airflow_bollhav.plan.gates import Gates, Verdict
+from airflow_bollhav.plan.needs import gates_of
+from airflow_bollhav.plan.snapshot import Status
+from airflow_bollhav.state import locks
+from airflow_bollhav.targets.protocol import Load, Write
+
+
+class RowGone(Exception):
+    """Another run has recut this model's state since the plan was made."""
+
+
+class UnitRunner:
+    def __init__(self, books: Books, run: ModelRun, work: Work, attempt: Attempt) -> None:
+        self._books = books
+        self._run = run
+        self._work = work
+        self._attempt = attempt
+        self._model = run.model
+        self._gates = gates_of(run.model)
+        target = run.model.target
+        self._appends = target.write_mode is WriteMode.APPEND and not target.on_rerun
+
+    def run(self, interval: TZInterval | None) -> Outcome:
+        """Whatever is raised, the unit has either landed whole or not at all."""
+        books, started = self._books, time.monotonic()
+        if self._model.stateful:
+            books.state.mark_running(interval, self._run.run_id)
+        with ExitStack() as held:
+            for database in books.databases:
+                held.callback(database.rollback)
+            if not self._lock(interval, held):
+                return Busy(interval)
+            landed, receipts = self._look(interval)
+            if landed:  # Another worker won the lock first, or an earlier try got this far.
+                books.home.commit()
+                return AlreadyApplied(interval)
+            verdict = self._check_gates(interval)
+            if verdict.block:
+                return Blocked(interval, verdict.block)
+            write = held.enter_context(closing(books.storage.begin(self._load(interval, receipts))))
+            receipt = fill(
+                Job(books, self._run, interval, write),
+                self._work,
+                started,
+                attempt=self._attempt.number,
+                origin=self._attempt.origin,
+                digests=verdict.digests,
+            )
+            self._commit(interval, write, receipt)
+        return Applied(interval, receipt.rows or 0, receipt.seconds, receipt.checks)
+
+    def _lock(self, interval: TZInterval | None, held: ExitStack) -> bool:
+        model, attempt, name = self._model, self._attempt, self._model.target.full_name
+        keys = [
+            (locks.grid_key(name), self._cannot_overlap(interval), True),
+            (locks.unit_key(name, interval), False, attempt.waits_for_locks),
+        ]
+        if model.state and not (model.state.allow_concurrent_runs or attempt.holds_model_lock):
+            keys.insert(0, (name, False, True))
+        # In both databases: a lost state connection must not free rows still being written.
+        for database in self._books.databases:
+            for key, shared, wait in keys:
+                if self._work.commits_itself:
+                    lock = locks.held_by_session(database, key, shared=shared, wait=wait)
+                    acquired = held.enter_context(lock)
+                else:
+                    acquired = locks.take(database, key, shared=shared, wait=wait)
+                if not acquired:
+                    return False
+        return True
+
+    def _cannot_overlap(self, interval: TZInterval | None) -> bool:
+        """Whole cells of the grid that all runs share can go side by side. Nothing else can."""
+        model = self._model
+        shared_grid = model.grid if not (model._regridded or runs_in_order(model)) else None
+        return bool(interval and shared_grid and shared_grid.is_cell(interval))
+
+    def _look(self, interval: TZInterval | None) -> tuple[bool, list[Receipt]]:
+        """Whether the unit has landed, and what the ledger knows of its earlier landings."""
+        books, model = self._books, self._model
+        if model.stateful:
+            if (status := books.state.status(interval)) is None:
+                raise RowGone
+            if status is Status.APPLIED:
+                return True, []
+        one_commit = model.target.in_postgres and not books.data_ledger
+        if model.stateful and one_commit and not self._appends:
+            return False, []
+        receipts = [each for each in books.ledger.receipts(interval) if not each.waived]
+        if not one_commit and (orphan := self._orphan(interval, receipts)):
+            receipts.insert(0, orphan)
+            books.home.begin()
+            books.ledger.add(orphan)
+            reloads_whole = (
+                clearing(model, rerun=True) is not Clearing.NOTHING and not model.batching
+            )
+            if model.stateful and (self._is_mine(orphan) or not reloads_whole):
+                books.state.mark_applied(interval, self._run.run_id)
+                return True, receipts
+        if not model.stateful and receipts and not is_repeatable(model):
+            return True, receipts
+        return not model.stateful and any(map(self._is_mine, receipts)), receipts
+
+    def _orphan(self, interval: TZInterval | None, known: list[Receipt]) -> Receipt | None:
+        """A landing whose worker died between the data's commit and the state's."""
+        if ledger := self._books.data_ledger:
+            newest = next(iter(ledger.receipts(interval)), None)
+        else:
+            newest = self._books.storage.last_receipt(interval)
+        return newest if newest and all(newest.id != each.id for each in known) else None
+
+    def _is_mine(self, receipt: Receipt) -> bool:
+        return (receipt.plan_id, receipt.attempt) == (self._run.run_id, self._attempt.number)
+
+    def _check_gates(self, interval: TZInterval | None) -> Verdict:
+        if not self._gates:
+            return Verdict(None, {})
+        upstreams = self._books.upstreams.read(self._gates, interval)
+        return Gates(self._model, upstreams, self._run.now, self._attempt.peers).check(interval)
+
+    def _load(self, interval: TZInterval | None, receipts: list[Receipt]) -> Load:
+        model, target = self._model, self._model.target
+        overlapped = self._appends and interval and self._loaded_before.overlaps(interval)
+        rerun = bool(receipts or overlapped)
+        if rerun and not is_repeatable(model):
+            raise rerun_refusal(model, interval)
+        clears = clearing(model, rerun=rerun)
+        guarded = clears is Clearing.EVERYTHING and not (
+            target.truncate_table or target.recreate_table
+        )
+        known_rows = self._books.ledger.last_row_count() if guarded else None
+        return Load(self._run, interval, clears, known_rows)
+
+    @cached_property
+    def _loaded_before(self) -> Coverage:
+        return self._books.ledger.loaded()
+
+    def _commit(self, interval: TZInterval | None, write: Write, receipt: Receipt) -> None:
+        books = self._books
+        if not self._model.target.in_postgres:
+            books.home.execute("SELECT")  # Files have no lock of their own, so be sure of ours.
+        write.commit(receipt)
+        if books.data_ledger:
+            books.data.begin()
+            books.data_ledger.add(receipt)
+            books.data.commit()
+        books.home.begin()
+        books.ledger.add(receipt)
+        if self._model.stateful:
+            books.state.mark_applied(interval, self._run.run_id)
+        books.home.commit()

@@ -1,0 +1,112 @@
+"""What fills a unit: a reader, a project's own execute function, or a query."""
+
+import inspect
+from collections.abc import AsyncIterable, Callable, Iterator
+from contextlib import ExitStack
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.model_rules import READER_ARGUMENTS
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.errors import DefinitionError
+from airflow_bollhav.targets.protocol import Write
+
+
+@dataclass(frozen=True)
+class Job:
+    """One unit, as its work sees it."""
+
+    books: Books
+    run: ModelRun
+    interval: TZInterval | None
+    write: Write
+
+
+@dataclass(frozen=True)
+class Work:
+    perform: Callable[[Job], object]
+    commits_itself: bool = False
+    """It gets the connection in autocommit, so locks must outlast transactions."""
+
+
+CURRENT_JOB: ContextVar[Job | None] = ContextVar("bollhav_job", default=None)
+"""How `write()` finds the unit that a project's execute function is running in."""
+
+
+def work_of(model: Model, execute: Callable[..., object] | None = None) -> Work:
+    if model.read:
+        return Work(_read)
+    if execute and model.is_table:
+        return own_function(lambda job: _execute(execute, job))
+    if model.query is not None:
+        return Work(_query)
+    raise DefinitionError(
+        f"{model.name} has no work to do. Give it read= or query=, or pass execute= to build_dags."
+    )
+
+
+def own_function(call: Callable[[Job], object]) -> Work:
+    def perform(job: Job) -> None:
+        token = CURRENT_JOB.set(job)
+        try:
+            call(job)
+        finally:
+            CURRENT_JOB.reset(token)
+
+    return Work(perform, commits_itself=True)
+
+
+def _query(job: Job) -> None:
+    since, until = (job.interval.since, job.interval.until) if job.interval else (None, None)
+    select = job.run.resolve_sql(since, until)
+    if not select:
+        raise DefinitionError(f"{job.run.model.name}: its query is empty. Return a SELECT.")
+    job.write.write_query(select)
+
+
+def _execute(execute: Callable[..., object], job: Job) -> None:
+    books = job.books
+    interval = job.interval and job.interval.in_zone(books.model.zone)
+    takes_state = "state_conn" in inspect.signature(execute).parameters
+    extra = {"state_conn": books.home.conn} if takes_state else {}
+    execute(job.run, interval, books.data.conn, **extra)
+
+
+def _read(job: Job) -> None:
+    reader = job.run.model.read
+    assert reader
+    named = inspect.signature(reader).parameters.keys() & READER_ARGUMENTS
+    offered: dict[str, object] = {"run": job.run, "interval": job.interval}
+    with ExitStack() as stack:
+        if "conn" in named:
+            stack.enter_context(job.books.reading.transaction())
+            offered["conn"] = job.books.reading.conn
+        result = reader(**{name: offered[name] for name in named})
+        if inspect.isawaitable(result) or isinstance(result, AsyncIterable):
+            result = _without_async(result, stack)
+        if inspect.isgenerator(result):
+            stack.callback(result.close)
+        job.write.write(result)
+
+
+def _without_async(result: Any, stack: ExitStack) -> object:
+    """Drive it on a loop in another thread, which also works inside a notebook's own loop."""
+    from anyio.from_thread import start_blocking_portal
+
+    portal = stack.enter_context(start_blocking_portal())
+    if inspect.isawaitable(result):
+        awaitable = result
+        result = portal.call(lambda: awaitable)
+    if not isinstance(result, AsyncIterable):
+        return result
+
+    def drained(items: Any) -> Iterator[object]:
+        done = object()
+        while (item := portal.call(anext, items, done)) is not done:
+            yield item
+
+    return drained(aiter(result))

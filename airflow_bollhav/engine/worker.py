@@ -1,0 +1,150 @@
+"""Take a plan's intervals one by one, and record those that do not land."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+
+from airflow_bollhav.core.intervals import Coverage, TZInterval, hull
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.core.writing import is_repeatable
+from airflow_bollhav.engine.attempt import Attempt
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.engine.outcomes import AlreadyApplied, Blocked, Failed, Outcome
+from airflow_bollhav.engine.unit import RowGone, UnitRunner
+from airflow_bollhav.engine.work import Work
+from airflow_bollhav.errors import BollhavError, ConnectError
+from airflow_bollhav.plan.batched import rerun_refusal
+from airflow_bollhav.plan.blocks import Block
+from airflow_bollhav.plan.gates import Gates
+from airflow_bollhav.plan.needs import gates_of
+from airflow_bollhav.plan.snapshot import Outlook
+from airflow_bollhav.state import locks
+
+Intervals = Sequence[TZInterval | None]
+Blocks = dict[TZInterval | None, Block]
+_LONGEST_PAUSE = 10
+
+
+def unapplied(books: Books, intervals: Intervals) -> list[TZInterval | None]:
+    """Those of a stateful model's intervals that are still to do."""
+    if not books.model.batching:
+        return [each for each in intervals if each not in books.state.last_loads(None)]
+    applied = books.state.applied()
+    return [each for each in intervals if not (each and applied.covers(each))]
+
+
+def find_blocks(books: Books, run: ModelRun, intervals: Intervals, attempt: Attempt) -> Blocks:
+    """Which intervals their upstreams hold back now, at one query per upstream."""
+    gates = [gate for gate in gates_of(run.model) if not gate.on_itself]
+    books.upstreams.forget()
+    if not (gates and intervals):
+        return {}
+    upstreams = books.upstreams.read(gates, hull(intervals))
+    checker = Gates(run.model, upstreams, run.now, attempt.peers)
+    return {each: block for each in intervals if (block := checker.check(each).block)}
+
+
+def record_blocks(
+    books: Books, run: ModelRun, blocks: Mapping[TZInterval | None, Block], attempt: Attempt
+) -> None:
+    if blocks and run.model.stateful:
+        with books.home.transaction():
+            for interval, block in blocks.items():
+                books.state.mark_blocked(interval, run.run_id, block, attempt.origin)
+
+
+class Worker:
+    def __init__(self, books: Books, run: ModelRun, work: Work, attempt: Attempt) -> None:
+        self._books = books
+        self._run = run
+        self._model = run.model
+        self._attempt = attempt
+        self._units = UnitRunner(books, run, work, attempt)
+
+    def reopen(self, intervals: Intervals) -> None:
+        """Make applied intervals run again, unless this attempt has done so already."""
+        books, model = self._books, self._model
+        with books.home.transaction():
+            locks.take(books.home, locks.plan_key(model.target.full_name))
+            landed = books.ledger.landed_by(self._run.run_id, self._attempt.number)
+            again = [each for each in intervals if each not in landed]
+            if not is_repeatable(model):
+                loaded = books.ledger.loaded()
+                again = [each for each in again if not (each and loaded.overlaps(each))]
+                # A range with a failed interval can be finished, though not done again.
+                if not (again or landed):
+                    raise rerun_refusal(model, hull(intervals))
+            if model.stateful:
+                books.state.reopen(again, self._run.run_id)
+
+    def run_all(self, intervals: Intervals) -> Iterator[Outcome]:
+        """A bad interval holds back no other, unless the model is sequential."""
+        blocks = find_blocks(self._books, self._run, intervals, self._attempt)
+        if blocks:
+            blocks = {each: blocks[each] for each in unapplied(self._books, list(blocks))}
+        if not self._model.sequential:
+            record_blocks(self._books, self._run, blocks, self._attempt)
+        for interval in intervals:
+            if interval in blocks and not self._model.sequential:
+                yield Blocked(interval, blocks[interval])
+            else:
+                yield from self.run_one(interval)
+
+    def run_one(self, interval: TZInterval | None) -> Iterator[Outcome]:
+        """One outcome or, if another run has recut the interval, one for each missing piece."""
+        curfew = self._model.curfew
+        try:
+            if curfew and curfew.blocks(self._attempt.clock()):
+                block = Block(Outlook.NOT_DUE, f"{self._model.name} is under curfew")
+                outcome: Outcome = Blocked(interval, block)
+            else:
+                outcome = self._with_retries(interval)
+        except RowGone:
+            pieces = self._reclaim(interval)
+            yield from self.run_all(pieces) if pieces else [AlreadyApplied(interval)]
+            return
+        if isinstance(outcome, Blocked):
+            record_blocks(self._books, self._run, {interval: outcome.block}, self._attempt)
+        yield outcome
+
+    def _with_retries(self, interval: TZInterval | None) -> Outcome:
+        retries = (self._model.batching and self._model.batching.retries) or 0
+        for tried in range(retries + 1):
+            try:
+                return self._units.run(interval)
+            except (RowGone, ConnectError):
+                raise
+            except BaseException as error:
+                # Our own refusals would only be repeated.
+                again = tried < retries and not isinstance(error, BollhavError)
+                self._record_failure(interval, error, retry_left=again)
+                if not isinstance(error, Exception):
+                    raise
+                if not again:
+                    return Failed(interval, error)
+                time.sleep(min(0.1 * 4**tried, _LONGEST_PAUSE))
+        raise AssertionError("The last try returns.")
+
+    def _record_failure(
+        self, interval: TZInterval | None, error: BaseException, *, retry_left: bool
+    ) -> None:
+        books, attempt = self._books, self._attempt
+        books.reconnect_if_broken()
+        if not self._model.stateful or books.home.is_broken:
+            return
+        with books.home.transaction():
+            retry_left = retry_left or attempt.retry_left
+            books.state.mark_failed(
+                interval, self._run.run_id, error, attempt.origin, retry_left=retry_left
+            )
+
+    def _reclaim(self, interval: TZInterval | None) -> Intervals:
+        books, name = self._books, self._model.target.full_name
+        with books.home.transaction():
+            locks.take(books.home, locks.plan_key(name))
+            locks.take(books.home, locks.grid_key(name))
+            applied: Coverage = books.state.applied()
+            pieces: Intervals = list(applied.gaps(interval)) if interval else [None]
+            if pieces and not self._model.batching:
+                pieces = [interval]
+            books.state.reopen(pieces, self._run.run_id)
+        return pieces

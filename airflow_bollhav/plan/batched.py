@@ -1,0 +1,142 @@
+"""The plan of a model that loads interval by interval."""
+
+from datetime import datetime
+from itertools import pairwise
+
+from airflow_bollhav.core.cron import parse_cron
+from airflow_bollhav.core.grid import Grid
+from airflow_bollhav.core.intervals import Coverage, TZInterval, between, hull, label, overlap
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.state_options import StateMode
+from airflow_bollhav.core.writing import is_repeatable, resets_each_run
+from airflow_bollhav.errors import PlanError
+from airflow_bollhav.plan import windows
+from airflow_bollhav.plan.gates import Gates
+from airflow_bollhav.plan.plan import Plan, Reason, Unit
+from airflow_bollhav.plan.snapshot import Snapshot
+
+Redo = dict[TZInterval, Reason]
+
+
+def plan_batched(
+    model: Model, request: Request, mode: StateMode, now: datetime, snapshot: Snapshot
+) -> Plan:
+    grid = model.grid
+    assert grid
+    known = hull([*snapshot.applied, *snapshot.open_rows])
+    window = windows.requested_window(model, request, now, known and known.since)
+    resets = resets_each_run(model) and not request.mark_applied
+    wipe = resets or mode is StateMode.TORCH
+    if wipe:
+        if not (resets or is_repeatable(model)) and (loaded := hull(snapshot.applied)):
+            raise rerun_refusal(model, loaded)
+        snapshot = Snapshot()
+    _check_grid_unchanged(model, snapshot)
+
+    redo = _to_redo(model, grid, mode, window, now, snapshot) if window else {}
+    notes = []
+    if redo and not is_repeatable(model):
+        if mode is StateMode.BULLDOZER and (request.state_mode or not request.latest):
+            raise rerun_refusal(model, min(redo))
+        kinds = " and ".join(sorted(set(redo.values())))
+        notes.append(f"{len(redo)} intervals ({kinds}) stay as they are: a rerun would duplicate.")
+        redo = {}
+
+    span = (model.stateful and windows.contract_span(model, now)) or window
+    reopened = Coverage(redo)
+    missing = [
+        piece
+        for part in _cut(span, window)
+        for gap in snapshot.applied.gaps(part)
+        for piece in grid.split(gap)
+        if not (redo and reopened.overlaps(piece))
+    ]
+    units = dict.fromkeys(_within(missing, window), Reason.OUTSTANDING) | redo
+    order = sorted(units, key=lambda interval: interval.since)
+    rows = snapshot.open_rows
+    return Plan(
+        mode=mode,
+        window=window,
+        units=[Unit(interval, units[interval]) for interval in order],
+        wipe=wipe,
+        drop=_misplaced(model, span, snapshot, {*missing, *redo}) if rows else [],
+        seed=[piece for piece in missing if piece not in rows] if model.stateful else [],
+        notes=notes,
+    )
+
+
+def rerun_refusal(model: Model, interval: TZInterval | None) -> PlanError:
+    return PlanError(
+        f"{model.name} has loaded {label(interval, model.zone)} already. It appends with no time "
+        "column to find those rows by, so a rerun would duplicate them.\nSet partition_on=True "
+        "on its time column, use state_mode=discover to load only what is missing, or accept "
+        'duplicates with Target(on_rerun="append").'
+    )
+
+
+def _check_grid_unchanged(model: Model, snapshot: Snapshot) -> None:
+    assert model.batching
+    time, was = model.batching.time, snapshot.registration
+    if not (was and was.chunk and was.fixed and time.is_fixed and snapshot.applied):
+        return
+    same_zone = was.zone in (None, windows.registration_of(model).zone)
+    if not (same_zone and parse_cron(was.chunk).same_ticks(parse_cron(time.chunk))):
+        raise PlanError(
+            f"{model.name} has state on the grid {was.chunk!r} in {was.zone or model.zone}, and "
+            f"this run has {time.chunk!r} in {model.zone}.\nRun once with the state mode torch "
+            "to load it all again, or declare flexibility=ChunkFlex() to mix grids."
+        )
+
+
+def _to_redo(
+    model: Model, grid: Grid, mode: StateMode, window: TZInterval, now: datetime, snapshot: Snapshot
+) -> Redo:
+    if mode is StateMode.BULLDOZER or not model.stateful:
+        cells = filter(snapshot.applied.overlaps, grid.split(window) if snapshot.applied else ())
+        return dict.fromkeys(cells, Reason.REQUESTED)
+    if mode is not StateMode.AUTO:
+        return {}
+    loads = {
+        row: last
+        for row, last in snapshot.last_loads.items()
+        if row and not last.waived and row.since < window.until and window.since < row.until
+    }
+    gates = Gates(model, snapshot.upstreams, now)
+    redo = {row: Reason.STALE for row, last in loads.items() if gates.is_stale(row, last)}
+
+    recent, end = windows.lookback_span(model, now), windows.horizon(model, now)
+    if recent and not snapshot.applied.covers(TZInterval(recent.until, end)):
+        # What was loaded since the new interval elapsed has had its second look.
+        unseen = (row for row, last in loads.items() if last.as_of < end and overlap(row, recent))
+        redo |= dict.fromkeys(unseen, Reason.LOOKBACK)
+
+    if model.sequential:
+        starts = [each.since for each in (*redo, *snapshot.applied.gaps(window))]
+        first = min(starts, default=window.until)
+        redo = {row: Reason.STALE for row in loads if row.since > first} | redo
+    return redo
+
+
+def _cut(span: TZInterval | None, window: TZInterval | None) -> list[TZInterval]:
+    """Cut at the window's bounds, which on a flexible grid need not be ticks."""
+    bounds = {at for each in (span, window) if each for at in (each.since, each.until)}
+    return [TZInterval(since, until) for since, until in pairwise(sorted(bounds))]
+
+
+def _within(pieces: list[TZInterval], window: TZInterval | None) -> list[TZInterval]:
+    return [piece for piece in pieces if window and window.since <= piece.since < window.until]
+
+
+def _misplaced(
+    model: Model, span: TZInterval | None, snapshot: Snapshot, wanted: set[TZInterval]
+) -> list[TZInterval | None]:
+    begin, end = windows.first_instant(model), model.contract.end
+
+    def belongs(row: TZInterval) -> bool:
+        if row in wanted:
+            return True
+        outside = (begin and between(row.since, begin)) or (end and between(end, row.until))
+        return not (outside or (span and overlap(row, span)))
+
+    return [row for row in snapshot.open_rows if row is None or not belongs(row)]

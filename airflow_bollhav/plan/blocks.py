@@ -1,0 +1,85 @@
+"""Why a unit is blocked, and whether waiting can help."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from airflow_bollhav.core.intervals import TZInterval, label
+from airflow_bollhav.plan.needs import Gate
+from airflow_bollhav.plan.snapshot import OpenRow, Outlook, Status
+from airflow_bollhav.plan.timeline import Timeline
+
+Finding = tuple[Outlook, str]
+
+
+@dataclass(frozen=True)
+class Unmet:
+    gate: Gate
+    outlook: Outlook
+    cause: str
+    """The root of it, in words, also when that lies several models upstream."""
+    too_old: bool = False
+
+
+@dataclass(frozen=True)
+class Block:
+    outlook: Outlook
+    cause: str
+    unmet: Sequence[Unmet] = ()
+    """Empty for a curfew."""
+
+    @classmethod
+    def of(cls, unmet: Sequence[Unmet]) -> "Block":
+        outlook = max((each.outlook for each in unmet), key=lambda outlook: outlook.rank)
+        causes = dict.fromkeys(each.cause for each in unmet if each.outlook is outlook)
+        return cls(outlook, "; ".join(causes), unmet)
+
+    @property
+    def coded(self) -> str | None:
+        """The `blocked_reason` as bollhav spells it."""
+        named = [
+            f"upstream '{each.gate.name}' ({each.gate.contract}{', stale' * each.too_old})"
+            for each in self.unmet
+        ]
+        return f"STATE_002: {', '.join(named)}" if named else None
+
+
+def worst(findings: Iterator[Finding]) -> Finding:
+    return max(findings, key=lambda finding: finding[0].rank)
+
+
+def explain_gap(
+    gate: Gate, timeline: Timeline, gap: TZInterval, horizon: datetime | None, is_peer: bool
+) -> Iterator[Finding]:
+    """All that is wrong with a stretch of time that the upstream has not applied."""
+    what = f"{gate.name} {label(gap, timeline.zone)}"
+    begin, end = timeline.bounds
+    if (begin and gap.since < begin) or (end and gap.until > end):
+        yield Outlook.HOPELESS, f"{what} reaches outside that model's contract"
+    elapsed = horizon is None or gap.until <= horizon
+    if not elapsed:
+        yield Outlook.NOT_DUE, f"{what} has not elapsed"
+    rows = timeline.open_rows_over(gap)
+    for row in rows:
+        if elapsed or row.status is Status.ERROR:
+            yield explain_row(gate, timeline, row, is_peer)
+    if elapsed and not rows:
+        yield not_loaded(what, is_peer)
+
+
+def explain_row(gate: Gate, timeline: Timeline, row: OpenRow, is_peer: bool) -> Finding:
+    what = f"{gate.name} {label(row.interval, timeline.zone)}" if row.interval else gate.name
+    if row.status is Status.ERROR:
+        retried = row.outlook is Outlook.LATE and not is_peer
+        failure = f"{what} failed: {row.cause or 'no error was recorded'}"
+        return (Outlook.LATE if retried else Outlook.HOPELESS), failure
+    if row.outlook and row.cause:
+        return row.outlook, row.cause
+    return not_loaded(what, is_peer)
+
+
+def not_loaded(what: str, is_peer: bool) -> Finding:
+    """A peer had its turn earlier in this same run, so nothing more will come of it."""
+    if is_peer:
+        return Outlook.HOPELESS, f"{what} is not loaded, and was left out of this run"
+    return Outlook.LATE, f"{what} is not loaded yet"

@@ -1,0 +1,70 @@
+"""What a model's contracts demand, before any state is looked at."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.references import is_enforced, registered_name
+from airflow_bollhav.core.sources import Freshness, UpstreamContract
+from airflow_bollhav.plan.snapshot import Registration
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    """As the source declares it."""
+    registered_as: str
+    contract: UpstreamContract
+    freshness: Freshness | None = None
+    reads_back: int = 0
+    on_itself: bool = False
+    """A sequential model's demand that its previous interval has landed."""
+
+    def level(self, interval: TZInterval | None) -> UpstreamContract:
+        windowless = interval is None and self.contract.needs_time
+        return UpstreamContract.WHOLE if windowless else self.contract
+
+    def window(self, model: Model, interval: TZInterval | None) -> TZInterval | None:
+        """The upstream's time that a unit reads, if the contract is about time."""
+        if interval is None or not self.contract.needs_time:
+            return None
+        if self.on_itself:
+            return TZInterval(interval.since - timedelta(microseconds=1), interval.since)
+        if self.reads_back and model.grid:
+            return TZInterval(model.grid.back(interval.since, self.reads_back), interval.until)
+        return interval
+
+    def can_make_stale(self, model: Model) -> bool:
+        """A nightly dimension must not reload history, so an interval only follows time."""
+        if model.batching:
+            return self.contract.needs_time
+        return self.contract is not UpstreamContract.EXISTS
+
+    def impossibility(self, upstream: Registration) -> str | None:
+        if self.contract.needs_time and upstream.timeless:
+            return (
+                f"has the contract {self.contract.name} on {self.name}, which is timeless and "
+                "has no window to cover. Use WHOLE or EXISTS."
+            )
+        if self.contract is UpstreamContract.EXACT and not upstream.fixed:
+            return (
+                f"has the contract EXACT on {self.name}, whose chunks are flexible and have no "
+                "fixed bounds. Use ENCAPSULATE."
+            )
+        return None
+
+
+def gates_of(model: Model) -> list[Gate]:
+    gates = [
+        Gate(
+            each.name, registered_name(model, each), each.contract, each.freshness, each.reads_back
+        )
+        for each in model.upstream
+        if each.contract and is_enforced(model, each)
+    ]
+    if model.sequential:
+        gates.append(
+            Gate(model.name, model.target.full_name, UpstreamContract.ENCAPSULATE, on_itself=True)
+        )
+    return gates

@@ -1,0 +1,46 @@
+"""A plan: the units to run, why, and what state needs first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.state_options import StateMode
+
+
+class Reason(StrEnum):
+    OUTSTANDING = "outstanding"
+    REQUESTED = "requested"
+    LOOKBACK = "lookback"
+    STALE = "stale"
+    REFRESH = "refresh"
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    interval: TZInterval | None
+    reason: Reason
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    mode: StateMode
+    window: TZInterval | None = None
+    units: Sequence[Unit] = ()
+    """Oldest first."""
+    wipe: bool = False
+    """All state rows go first."""
+    drop: Sequence[TZInterval | None] = ()
+    """Rows that no longer belong: off the grid, outside the contract, or covered by others."""
+    seed: Sequence[TZInterval | None] = ()
+    """Elapsed intervals that have no row yet."""
+    waive: Sequence[TZInterval | None] = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def intervals(self) -> list[TZInterval | None]:
+        return [unit.interval for unit in self.units]
+
+    @property
+    def redone(self) -> list[TZInterval | None]:
+        return [unit.interval for unit in self.units if unit.reason is not Reason.OUTSTANDING]

@@ -1,0 +1,101 @@
+"""What state said at one moment, as plain data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from airflow_bollhav.core.intervals import Coverage, TZInterval
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    APPLIED = "applied"
+    BLOCKED = "blocked"
+    ERROR = "error"
+
+
+class Outlook(StrEnum):
+    """What a unit that did not land can hope for. Of several, the last listed counts."""
+
+    LATE = "late"
+    NOT_DUE = "not due"
+    HOPELESS = "hopeless"
+
+    @property
+    def rank(self) -> int:
+        return list(Outlook).index(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Loads:
+    """The `applied_at` values of some rows, in microseconds since the epoch."""
+
+    total: int
+    """Their sum. Any reload raises it, and it can be carried along a prefix."""
+    oldest: int
+    newest: int
+
+    def __add__(self, other: "Loads") -> "Loads":
+        return Loads(
+            self.total + other.total, min(self.oldest, other.oldest), max(self.newest, other.newest)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class OpenRow:
+    """A state row that is not applied."""
+
+    interval: TZInterval | None
+    status: Status
+    outlook: Outlook | None = None
+    cause: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Registration:
+    """What the library says of a model, whichever product registered it."""
+
+    timeless: bool = False
+    fixed: bool = True
+    chunk: str | None = None
+    floor_chunk: str | None = None
+    zone: str | None = None
+    """Unknown for a model that only bollhav has run."""
+    begin: datetime | None = None
+    end: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upstream:
+    """A registered upstream: in detail around one window, and summed up before it."""
+
+    registration: Registration
+    clock: int
+    beginning: datetime | None = None
+    applied: Sequence[tuple[TZInterval, int]] = ()
+    """Rows that overlap the window, oldest first, each with its `applied_at`."""
+    earlier: Sequence[TZInterval] = ()
+    summed: Loads | None = None
+    """The loads before the window or, with no window, all of them."""
+    open_rows: Sequence[OpenRow] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class LastLoad:
+    as_of: datetime
+    waived: bool = False
+    digests: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """A model's own state."""
+
+    registration: Registration | None = None
+    applied: Coverage = field(default_factory=Coverage)
+    open_rows: Mapping[TZInterval | None, Status] = field(default_factory=dict)
+    last_loads: Mapping[TZInterval | None, LastLoad] = field(default_factory=dict)
+    """Of applied rows, and only those that could be due again."""
+    upstreams: Mapping[str, Upstream | None] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Find declarations in a folder, select them by tag, order them and report problems."""

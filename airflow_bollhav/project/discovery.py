@@ -1,0 +1,81 @@
+"""Turn a folder into models. One broken file or model never hides the others."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.errors import DefinitionError, SettingsError
+from airflow_bollhav.layers import discovery as layers
+from airflow_bollhav.project.importing import import_file, importable, model_files
+from airflow_bollhav.project.ordering import in_order
+from airflow_bollhav.project.problems import Problem
+from airflow_bollhav.project.validation import impossible_contracts, without_duplicates
+
+Errors = Iterable[tuple[Path | str, BaseException]]
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    models: list[Model]
+    """Those that are enabled and sound, upstreams first."""
+    problems: list[Problem]
+
+    def raise_for_problems(self) -> None:
+        if self.problems:
+            raise DefinitionError("\n".join(map(str, self.problems)))
+
+    def raise_if_empty(self) -> None:
+        if not self.models:
+            self.raise_for_problems()
+            raise SettingsError(
+                f"{self.folder} holds no enabled model. Assign a Model to a module-level name in "
+                "a .py file there."
+            )
+
+
+def load_project(folder: Path | str) -> Project:
+    """`folder` holds model files, or is a project of YAML layers."""
+    path = Path(folder).expanduser().resolve()
+    if config := layers.find_config(path):
+        found, errors = layers.declared_models(config)
+        problems = _as_problems(errors, path)
+    elif path.is_dir():
+        found, problems = _declared_in(path)
+    else:
+        raise SettingsError(f"There is no folder {path}. Name the one that holds the model files.")
+    models, duplicates = without_duplicates(found)
+    impossible = impossible_contracts(models)
+    runnable = [model for model in models if model.enabled and model not in impossible]
+    ordered, cycles = in_order(runnable)
+    return Project(path, ordered, sorted({*problems, *duplicates, *impossible.values(), *cycles}))
+
+
+def _declared_in(folder: Path) -> tuple[list[Model], list[Problem]]:
+    values: list[tuple[object, Path]] = []
+    errors: list[tuple[Path, BaseException]] = []
+    with importable(folder):
+        for file in model_files(folder):
+            try:
+                module = import_file(folder, file)
+            except (Exception, SystemExit) as error:
+                errors.append((file, error))
+                continue
+            for value in vars(module).values():
+                members = value if isinstance(value, list | tuple) else [value]
+                values.extend((member, file) for member in members)
+    models = [value for value, _ in values if isinstance(value, Model)]
+    if "airflow_bollhav.components" in sys.modules:
+        compiled, faults = import_module("airflow_bollhav.components.discovery").declared_models(
+            values
+        )
+        models += compiled
+        errors += faults
+    return models, _as_problems(errors, folder)
+
+
+def _as_problems(errors: Errors, folder: Path) -> list[Problem]:
+    return [Problem.from_error(file, error, folder) for file, error in errors]

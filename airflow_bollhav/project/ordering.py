@@ -1,0 +1,26 @@
+"""Put upstreams before the models that read them."""
+
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.project.problems import Problem
+
+
+def in_order(models: Sequence[Model]) -> tuple[list[Model], list[Problem]]:
+    """All declared sources count, gated or not. Models on a cycle are left out and reported."""
+    by_name = {model.name: model for model in sorted(models, key=lambda model: model.name)}
+    problems: list[Problem] = []
+    while True:
+        graph = {
+            name: [s.name for s in model.upstream if s.name in by_name and s.name != name]
+            for name, model in by_name.items()
+        }
+        try:
+            return [by_name[name] for name in TopologicalSorter(graph).static_order()], problems
+        except CycleError as error:
+            cycle = error.args[1]
+        message = f"These models feed each other: {' -> '.join(cycle)}. Remove one of the sources."
+        problems.append(Problem.in_model(by_name[cycle[0]], message))
+        for name in cycle[1:]:
+            del by_name[name]

@@ -1,0 +1,81 @@
+"""Faults that only show when a project's models are seen together."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from airflow_bollhav.core.cron import parse_cron
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.sources import UpstreamContract
+from airflow_bollhav.plan.needs import Gate, gates_of
+from airflow_bollhav.plan.windows import first_instant, registration_of
+from airflow_bollhav.project.problems import Problem
+
+
+def without_duplicates(found: Sequence[Model]) -> tuple[list[Model], list[Problem]]:
+    """A model that one file imports from another is the same model, also if it ran twice."""
+    by_name: dict[str, list[Model]] = defaultdict(list)
+    for model in dict.fromkeys(found):
+        if not any(_same_declaration(model, other) for other in by_name[model.name]):
+            by_name[model.name].append(model)
+    models, problems = [], []
+    for name, declared in by_name.items():
+        first, *others = [model for model in declared if model.enabled] or declared[:1]
+        if others:
+            places = " and ".join(other._declared_at for other in others)
+            message = f"{name} is also declared at {places}. Rename or remove one."
+            problems.append(Problem.in_model(first, message))
+        else:
+            models.append(first)
+    return models, problems
+
+
+def _same_declaration(a: Model, b: Model) -> bool:
+    # A file imported under two names, as `models.a` and `src.models.a`, runs twice.
+    def facts(model: Model) -> object:
+        return model._declared_at, model.target.columns, model.contract, model.batching, model.tags
+
+    return facts(a) == facts(b) and (a.query == b.query or callable(a.query))
+
+
+def impossible_contracts(models: Sequence[Model]) -> dict[Model, Problem]:
+    """Upstreams outside the project are someone else's, and can only be judged at run time."""
+    by_name = {model.name: model for model in models}
+    return {
+        model: Problem.in_model(model, f"{model.name} {fault}")
+        for model in models
+        for gate in gates_of(model)
+        if model.enabled
+        and (upstream := by_name.get(gate.name))
+        and not gate.on_itself
+        and (fault := _fault(model, gate, upstream))
+    }
+
+
+def _fault(model: Model, gate: Gate, upstream: Model) -> str | None:
+    if not upstream.stateful:
+        return f"has a contract on {gate.name}, which records no state. Give that state=State()."
+    if fault := gate.impossibility(registration_of(upstream)):
+        return fault
+    if not gate.contract.needs_time or not (model.batching or model.contract.begin):
+        return None
+    if not (upstream.batching or upstream.contract.begin):
+        return (
+            f"has the contract {gate.contract.name} on {gate.name}, which has neither batching "
+            "nor a contract begin, and so covers no window. Use WHOLE."
+        )
+    if gate.contract is UpstreamContract.EXACT and not _same_grid(model, upstream):
+        return f"has the contract EXACT on {gate.name}, which is on another grid. Use ENCAPSULATE."
+    mine, theirs = first_instant(model), first_instant(upstream)
+    if mine and theirs and mine < theirs:
+        return (
+            f"begins at {mine}, before {gate.name} does at {theirs}, so its first interval can "
+            "never run. Begin it later."
+        )
+    return None
+
+
+def _same_grid(model: Model, upstream: Model) -> bool:
+    if not (model.batching and upstream.batching):
+        return not (model.batching or upstream.batching)
+    mine, theirs = model.batching.time.chunk, upstream.batching.time.chunk
+    return parse_cron(mine).same_ticks(parse_cron(theirs))

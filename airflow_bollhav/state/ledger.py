@@ -1,0 +1,123 @@
+"""Every landing of one model, and the plans that Airflow runs keep."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from airflow_bollhav.core.intervals import Coverage, TZInterval
+from airflow_bollhav.core.receipts import Receipt
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.state import queries as sql
+from airflow_bollhav.state.schema import StateSchema
+
+_LAST_INDEX = 2**31 - 1
+_RECEIPT_FIELDS = (
+    "id",
+    "plan_id",
+    "attempt",
+    "as_of",
+    "rows",
+    "seconds",
+    "waived",
+    "digests",
+    "checks",
+    "origin",
+)
+
+
+@dataclass(frozen=True)
+class Totals:
+    intervals: int
+    rows: int
+    window: TZInterval | None
+
+
+@dataclass(frozen=True)
+class StoredPlan:
+    id: UUID
+    now: datetime
+    window: TZInterval | None
+    intervals: list[TZInterval | None]
+
+
+class Ledger:
+    def __init__(self, schema: StateSchema, full_name: str) -> None:
+        self.schema = schema
+        self._database = schema.database
+        self._name = self._database.literal(full_name)
+
+    def add(self, receipt: Receipt) -> None:
+        database = self._database
+        self._later(
+            "add_receipt",
+            id=f"'{receipt.id}'",
+            span=sql.as_span(sql.to_interval(receipt.since, receipt.until)),
+            plan_id=f"'{receipt.plan_id}'",
+            attempt=receipt.attempt,
+            as_of=sql.as_time(receipt.as_of),
+            rows="NULL" if receipt.rows is None else int(receipt.rows),
+            seconds=receipt.seconds,
+            digests=sql.as_json(database, receipt.digests or None),
+            checks=sql.as_json(database, receipt.checks or None),
+            origin=sql.as_json(database, receipt.origin or None),
+        )
+
+    def receipts(self, interval: TZInterval | None) -> list[Receipt]:
+        """The landings with exactly these bounds, newest first."""
+        since, until = (interval.since, interval.until) if interval else (None, None)
+        rows = self._fetch("receipts_of", span=sql.as_span(interval))
+        return [
+            Receipt(since=since, until=until, **dict(zip(_RECEIPT_FIELDS, row, strict=True)))
+            for row in rows
+        ]
+
+    def landed_by(self, plan_id: UUID, attempt: int) -> set[TZInterval | None]:
+        rows = self._fetch("landed_by_attempt", plan_id=f"'{plan_id}'", attempt=attempt)
+        return {sql.to_interval(*row) for row in rows}
+
+    def loaded(self) -> Coverage:
+        """The time for which rows were ever written."""
+        return sql.to_coverage(self._fetch("loaded_coverage"))
+
+    def last_row_count(self) -> int:
+        return next((count for (count,) in self._fetch("last_row_count")), 0)
+
+    def totals(self, plan_id: UUID) -> Totals:
+        count, rows, since, until = self._fetch("plan_totals", plan_id=f"'{plan_id}'")[0]
+        return Totals(count, int(rows), sql.to_interval(since, until))
+
+    def forget(self) -> None:
+        self._later("forget_receipts")
+
+    def store_plan(self, run_key: str, run: ModelRun, origin: Mapping[str, Any]) -> None:
+        self._later(
+            "store_plan",
+            id=f"'{run.run_id}'",
+            run_key=self._database.literal(run_key),
+            as_of=sql.as_time(run.now),
+            span=sql.as_span(run.window),
+            since=sql.as_times(each and each.since for each in run.intervals),
+            until=sql.as_times(each and each.until for each in run.intervals),
+            origin=sql.as_json(self._database, origin or None),
+        )
+
+    def find_plan(self, run_key: str, first: int = 0, stop: int = _LAST_INDEX) -> StoredPlan | None:
+        """The plan kept under `run_key`, with its intervals from `first` up to `stop`."""
+        if not self.schema.version:
+            return None
+        key = self._database.literal(run_key)
+        for row in self._fetch("find_plan", run_key=key, first=first + 1, last=stop):
+            plan_id, now, since, until, starts, ends = row
+            intervals = list(map(sql.to_interval, starts, ends))
+            return StoredPlan(
+                plan_id, now.astimezone(UTC), sql.to_interval(since, until), intervals
+            )
+        return None
+
+    def _fetch(self, statement: str, **parts: object) -> list[tuple[Any, ...]]:
+        return self._database.fetch(self.schema.query(statement, name=self._name, **parts))
+
+    def _later(self, statement: str, **parts: object) -> None:
+        self._database.later(self.schema.query(statement, name=self._name, **parts))

@@ -1,0 +1,78 @@
+"""One environment's state schema: which tables it has, and bringing them up to date."""
+
+from functools import cached_property
+
+from airflow_bollhav.core.references import quoted
+from airflow_bollhav.errors import StateError
+from airflow_bollhav.state.database import Database
+from airflow_bollhav.state.queries import query
+
+FORMAT = 1
+
+
+class StateSchema:
+    def __init__(self, database: Database, name: str) -> None:
+        self.database = database
+        self.name = name
+
+    def query(self, statement: str, /, **parts: object) -> str:
+        """A named statement, with this schema's tables filled in."""
+        return query(statement, **self._parts, **parts)
+
+    def existing(self, *tables: str) -> set[str] | None:
+        """Which of these tables exist, or `None` if not even the schema does."""
+        literal = self.database.literal
+        rows = self.database.fetch(
+            query("existing_tables", schema_name=literal(self.name), names=literal(list(tables)))
+        )
+        return {name for (name,) in rows if name} if rows else None
+
+    @cached_property
+    def version(self) -> int:
+        """The format of our tables: 0 if there are none."""
+        if not self.existing("ledger_format"):
+            return 0
+        version: int = self.database.value(f"TABLE {quoted(self.name, 'ledger_format')}")
+        if version > FORMAT:
+            raise StateError(
+                f"The ledger in {self.name} has format {version}, and this release knows up to "
+                f"{FORMAT}. Upgrade airflow-bollhav."
+            )
+        return version
+
+    def ensure(self, tables: dict[str, str]) -> None:
+        """Migrate our tables, and run the given DDL for each of `tables` that is missing."""
+        if self.version == FORMAT and (not tables or self.existing(*tables) == set(tables)):
+            return
+        database, schema = self.database, quoted(self.name)
+        try:
+            with database.transaction():
+                key = database.literal(f"{self.name}|schema")
+                database.execute(f"SELECT pg_advisory_xact_lock(hashtext({key}))")
+                self._forget()
+                # IF NOT EXISTS would still need the right to create schemas.
+                if (existing := self.existing(*tables, "ledger")) is None:
+                    database.later(f"CREATE SCHEMA {schema}")
+                for version in range(self.version + 1, FORMAT + 1):
+                    database.later(query(f"format_{version}", schema=schema))
+                    database.later(f"UPDATE {schema}.ledger_format SET version = {version}")
+                for table in tables.keys() - (existing or set()):
+                    database.later(tables[table])
+        finally:
+            self._forget()
+
+    def _forget(self) -> None:
+        vars(self).pop("version", None)
+        vars(self).pop("_parts", None)
+
+    @cached_property
+    def _parts(self) -> dict[str, str]:
+        ours = {"ledger": "ledger", "setbacks": "ledger_setbacks", "models": "ledger_models"}
+        return {
+            "schema": quoted(self.name),
+            "schema_name": self.database.literal(self.name),
+            **{
+                part: quoted(self.name, table) if self.version else query(f"no_{part}")
+                for part, table in ours.items()
+            },
+        }

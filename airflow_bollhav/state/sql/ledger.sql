@@ -1,0 +1,42 @@
+-- name: add_receipt
+INSERT INTO {ledger} (id, full_name, span, plan_id, attempt, as_of, row_count, seconds, digests,
+    checks, origin, landed_at)
+VALUES ({id}, {name}, {span}, {plan_id}, {attempt}, {as_of}, {rows}, {seconds}, {digests},
+    {checks}, {origin}, statement_timestamp())
+
+-- name: receipts_of
+SELECT id, plan_id, attempt, as_of, row_count, seconds, waived, coalesce(digests, '{{}}'),
+    coalesce(checks, '[]'), coalesce(origin, '{{}}')
+FROM {ledger} WHERE full_name = {name} AND span = {span} ORDER BY landed_at DESC
+
+-- name: landed_by_attempt
+SELECT lower(span), upper(span) FROM {ledger}
+WHERE full_name = {name} AND plan_id = {plan_id} AND attempt = {attempt} AND NOT waived
+
+-- name: loaded_coverage
+SELECT lower(span), upper(span) FROM unnest((
+    SELECT range_agg(span) FROM {ledger}
+    WHERE full_name = {name} AND NOT waived AND NOT lower_inf(span)
+)) AS span
+
+-- name: last_row_count
+SELECT row_count FROM {ledger} WHERE full_name = {name} AND row_count IS NOT NULL
+ORDER BY landed_at DESC LIMIT 1
+
+-- name: plan_totals
+SELECT count(*), coalesce(sum(row_count), 0), min(lower(span)), max(upper(span)) FROM (
+    SELECT DISTINCT ON (span) span, row_count FROM {ledger}
+    WHERE full_name = {name} AND plan_id = {plan_id} ORDER BY span, landed_at DESC
+) AS newest
+
+-- name: forget_receipts
+DELETE FROM {ledger} WHERE full_name = {name}
+
+-- name: store_plan
+DELETE FROM {schema}.ledger_plans WHERE run_key = {run_key} AND full_name = {name};
+INSERT INTO {schema}.ledger_plans (id, run_key, full_name, as_of, span, since, until, origin)
+VALUES ({id}, {run_key}, {name}, {as_of}, {span}, {since}, {until}, {origin})
+
+-- name: find_plan
+SELECT id, as_of, lower(span), upper(span), since[{first}:{last}], until[{first}:{last}]
+FROM {schema}.ledger_plans WHERE run_key = {run_key} AND full_name = {name}

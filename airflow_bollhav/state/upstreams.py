@@ -1,0 +1,120 @@
+"""Read what a model's gates need to know of its upstreams."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC
+from typing import Any
+
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.sources import UpstreamContract
+from airflow_bollhav.plan.needs import Gate
+from airflow_bollhav.plan.snapshot import Loads, OpenRow, Outlook, Registration, Status, Upstream
+from airflow_bollhav.state import library
+from airflow_bollhav.state.queries import as_time, to_interval
+from airflow_bollhav.state.schema import StateSchema
+
+_OPEN_ROWS_EXPLAINED = 100
+
+
+@dataclass(frozen=True)
+class _Located:
+    registration: Registration
+    table: str | None
+    longest_row: float
+    """In seconds. It bounds the search for overlapping rows, so that the index can do it."""
+
+
+class UpstreamReader:
+    """One query per upstream, however many units the window holds."""
+
+    def __init__(self, schema: StateSchema, model: Model) -> None:
+        self._schema = schema
+        self._model = model
+        self._located: dict[str, _Located] = {}
+
+    def forget(self) -> None:
+        self._located.clear()
+
+    def read(self, gates: Iterable[Gate], span: TZInterval | None) -> dict[str, Upstream | None]:
+        return {gate.name: self._read(gate, span) for gate in gates}
+
+    def _locate(self, name: str) -> _Located | None:
+        if name not in self._located:
+            if not self._schema.existing("library"):
+                return None
+            if (found := library.find(self._schema, name)) is None:
+                return None
+            registration, table = found
+            longest = table and self._schema.database.value(
+                self._schema.query("longest_row", table=table)
+            )
+            self._located[name] = _Located(registration, table, float(longest or 0))
+        return self._located[name]
+
+    def _read(self, gate: Gate, span: TZInterval | None) -> Upstream | None:
+        if (located := self._locate(gate.registered_as)) is None:
+            return None
+        if located.table is None or gate.contract is UpstreamContract.EXISTS:
+            return Upstream(registration=located.registration, clock=0)
+        database = self._schema.database
+        statement = self._schema.query(
+            "read_upstream",
+            table=located.table,
+            name=database.literal(gate.registered_as),
+            **self._scope(gate, span, located),
+        )
+        parts: dict[str, list[Any]] = defaultdict(list)
+        for part, *row in database.fetch(statement):
+            parts[part].append(row)
+        return _assemble(located.registration, parts)
+
+    def _scope(self, gate: Gate, span: TZInterval | None, located: _Located) -> dict[str, object]:
+        if (window := gate.window(self._model, span)) is None:
+            # With neither an age nor a digest to work out, one applied row says enough.
+            needs_all = gate.freshness or gate.can_make_stale(self._model)
+            return {
+                "detailed": "false",
+                "earlier": "false",
+                "summed": "true",
+                "summed_limit": "ALL" if needs_all else 1,
+                "open": "true",
+                "open_limit": _OPEN_ROWS_EXPLAINED,
+            }
+        since, until = as_time(window.since), as_time(window.until)
+        near = (
+            f"since < {until} AND until > {since} "
+            f"AND since >= {since} - make_interval(secs => {located.longest_row})"
+        )
+        through = gate.contract is UpstreamContract.THROUGH
+        before = f"until <= {since}" if through else "false"
+        return {
+            "detailed": near,
+            "earlier": before,
+            "summed": before,
+            "summed_limit": "ALL",
+            "open": f"since < {until}" if through else near,
+            "open_limit": "ALL",
+        }
+
+
+def _assemble(registration: Registration, parts: dict[str, list[Any]]) -> Upstream:
+    def timed(part: str) -> list[tuple[TZInterval, int]]:
+        rows = ((to_interval(row[0], row[1]), int(row[2] or 0)) for row in parts[part])
+        return sorted((interval, stamp) for interval, stamp in rows if interval)
+
+    beginning, _, clock, _ = parts["head"][0]
+    _, _, total, (oldest, newest) = parts["summed"][0]
+    return Upstream(
+        registration=registration,
+        clock=int(clock),
+        beginning=beginning and beginning.astimezone(UTC),
+        applied=timed("applied"),
+        earlier=[interval for interval, _ in timed("earlier")],
+        summed=None if total is None else Loads(int(total), int(oldest), int(newest)),
+        open_rows=[
+            OpenRow(to_interval(since, until), Status(status), outlook and Outlook(outlook), cause)
+            for since, until, _, (status, outlook, cause) in parts["open"]
+        ],
+    )
