@@ -1,0 +1,55 @@
+"""Send pieces to a table, while the calling thread reads and encodes the next."""
+
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+import psycopg
+
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.state.database import Connection
+from airflow_bollhav.targets.postgres.layout import listed
+from airflow_bollhav.targets.postgres.names import ROW_NUMBER
+from airflow_bollhav.targets.postgres.pieces import Piece
+from airflow_bollhav.targets.postgres.refusals import rewording
+
+WORTH_A_THREAD = 64 * 1024
+
+
+def copy_all(model: Model, conn: Connection, table: str, pieces: Iterable[Piece]) -> None:
+    """Each piece is a COPY of its own. So a slow reader meets no statement timeout, and one
+    that queries this same connection waits its turn instead of hanging."""
+    sending: Future[None] | None = None
+    pool: ThreadPoolExecutor | None = None
+    try:
+        for piece in pieces:
+            if sending:
+                sending.result()
+            if len(piece.data) < WORTH_A_THREAD:
+                _copy(model, conn, table, piece)
+            else:
+                pool = pool or ThreadPoolExecutor(1, "bollhav-copy")
+                sending = pool.submit(_copy, model, conn, table, piece)
+        if sending:
+            sending.result()
+    except Exception:
+        if sending and (earlier := sending.exception()):
+            raise earlier from None
+        raise
+    finally:
+        if sending and not sending.done():  # A signal or a timeout ended the wait.
+            with suppress(psycopg.Error):
+                conn.cancel_safe()
+        if pool:
+            pool.shutdown()
+
+
+def _copy(model: Model, conn: Connection, table: str, piece: Piece) -> None:
+    names = [*piece.arrays, ROW_NUMBER] if piece.is_numbered else [*piece.arrays]
+    options = "FORMAT binary" if piece.is_binary else "ENCODING 'UTF8'"
+    statement = f"COPY {table} ({listed(names)}) FROM STDIN ({options})"
+    with (
+        rewording(model, names, piece.rows_before),
+        psycopg.Cursor(conn).copy(statement.encode(conn.info.encoding)) as copy,
+    ):
+        copy.write(memoryview(piece.data))

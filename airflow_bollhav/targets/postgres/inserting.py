@@ -1,0 +1,83 @@
+"""The statements that carry rows from a query or a staging table into the target."""
+
+from collections.abc import Sequence
+
+from airflow_bollhav.core.references import quoted, quoted_target
+from airflow_bollhav.targets.postgres.bounds import within
+from airflow_bollhav.targets.postgres.layout import Column, Layout, listed
+from airflow_bollhav.targets.postgres.names import ROW_NUMBER
+from airflow_bollhav.targets.postgres.refusals import outside
+from airflow_bollhav.targets.postgres.rules import Rules
+
+_STRINGS = ("text", "varchar", "bpchar")
+
+
+def insert(rules: Rules, source: str, names: Sequence[str]) -> str:
+    columns = listed(names)
+    select = f"SELECT {columns} FROM {source}"
+    if rules.key:
+        # Taking the keys in order also keeps parallel upserts from deadlocking.
+        key, newest_by = listed(rules.key), rules.model.target.newest_by
+        newest = f"{quoted(newest_by)} DESC NULLS LAST, " if newest_by else ""
+        select = (
+            f"SELECT DISTINCT ON ({key}) {columns} FROM {source} "
+            f"ORDER BY {key}, {newest}{ROW_NUMBER} DESC"
+        )
+    conflict = (
+        f" ON CONFLICT ({listed(rules.key)}) {_update(rules, names)}" if rules.upserts else ""
+    )
+    table = quoted_target(rules.model.target)
+    return f"INSERT INTO {table} AS present ({columns}) OVERRIDING SYSTEM VALUE {select}{conflict}"
+
+
+def _update(rules: Rules, names: Sequence[str]) -> str:
+    # Checks find the unit's rows by their having been written. So with checks, a row that stays
+    # as it is gets written all the same, or a rerun would seem to have no rows.
+    checked = bool(rules.model.checks)
+    changed = [name for name in names if name not in rules.key] or (rules.key if checked else [])
+    if not changed:
+        return "DO NOTHING"
+    condition = ""
+    if rules.model.target.newest_by:
+        stamp = quoted(rules.model.target.newest_by)
+        condition = f"present.{stamp} IS NULL OR excluded.{stamp} >= present.{stamp}"
+
+    def assignment(column: str) -> str:
+        if checked and condition:
+            return (
+                f"{column} = CASE WHEN {condition} THEN excluded.{column} ELSE present.{column} END"
+            )
+        return f"{column} = excluded.{column}"
+
+    where = f" WHERE {condition}" if condition and not checked else ""
+    return f"DO UPDATE SET {', '.join(assignment(quoted(name)) for name in changed)}{where}"
+
+
+def numbered(query: str, result: Layout, table: Layout) -> str:
+    """A query's rows with their numbers, and its bare literals in the table's types."""
+    columns = (f"{_typed(each, table[name])} AS {quoted(name)}" for name, each in result.items())
+    return f"SELECT {', '.join(columns)}, row_number() OVER () AS {ROW_NUMBER} FROM {query}"
+
+
+def _typed(given: Column, wanted: Column) -> str:
+    # A subquery makes text of NULL and '2024-01-01', which INSERT alone would then refuse.
+    is_literal = given.base in _STRINGS and (wanted.is_array or wanted.base not in _STRINGS)
+    is_time = wanted.base in ("date", "timestamp", "timestamptz") and given.base != wanted.base
+    return quoted(given.name) + (f"::{wanted.unsized_type}" if is_literal or is_time else "")
+
+
+def faults(rules: Rules, result: Layout, table: Layout) -> list[tuple[str, str, str]]:
+    """What Postgres would let through from a query: the column, a condition and the fault."""
+    found = [(name, f"{quoted(name)} IS NULL", rules.null_faults[name]) for name in rules.key]
+    if rules.bounds:
+        name = rules.time_column
+        found.append((name, f"{quoted(name)} IS NULL", rules.null_faults[name]))
+        found.append(
+            (name, f"NOT ({within(name, rules.bounds)})", outside(rules.model, rules.bounds))
+        )
+    for name, column in result.items():
+        fractional = column.base in ("numeric", "float4", "float8") and not column.is_array
+        if fractional and table[name].base in ("int2", "int4", "int8"):
+            fault = "is not a whole number. Round it, or change the column's type."
+            found.append((name, f"{quoted(name)} <> trunc({quoted(name)})", fault))
+    return found

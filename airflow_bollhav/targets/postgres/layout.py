@@ -1,0 +1,113 @@
+"""The columns that a table or a query has right now."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.references import quoted
+from airflow_bollhav.errors import DataError
+from airflow_bollhav.state.database import Database
+
+_HEADER = 4  # Postgres adds this to the modifier of numerics and strings.
+_TYPES = """
+SELECT CASE WHEN base.typnamespace = 'pg_catalog'::regnamespace THEN base.typname ELSE '' END,
+       base.oid <> t.oid, format_type(t.oid, modifier), format_type(t.oid, -1), 1::money::text
+FROM unnest('{oids}'::oid[], '{modifiers}'::int[]) WITH ORDINALITY AS asked(oid, modifier, place)
+JOIN pg_type t USING (oid)
+JOIN pg_type base ON base.oid = CASE t.typcategory WHEN 'A' THEN t.typelem ELSE t.oid END
+ORDER BY place
+"""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    modifier: int
+    zone: tzinfo
+    base: str
+    """The built-in type, or an array's element, as `pg_type` names it. Empty for a user's."""
+    is_array: bool
+    sql_type: str
+    unsized_type: str
+    one_in_money: str
+    """Shows the decimal mark and places of the session's currency."""
+
+    @property
+    def length(self) -> int | None:
+        return self.modifier - _HEADER if self.modifier >= _HEADER else None
+
+    @property
+    def digits(self) -> tuple[int, int] | None:
+        """A numeric's precision and scale, the second of which is 11 bits with a sign."""
+        if (packed := self.length) is None:
+            return None
+        return packed >> 16, ((packed & 0x7FF) ^ 0x400) - 0x400
+
+    @property
+    def second_digits(self) -> int:
+        return min(6, self.modifier & 0xFFFF)
+
+
+Layout = dict[str, Column]
+
+
+class Layouts:
+    """Asks Postgres each time, so that a table altered between units is never misread.
+
+    The question is an empty SELECT, which rides with the statements already queued. It also
+    locks out ALTER TABLE until the transaction ends.
+    """
+
+    def __init__(self, model: Model, database: Database) -> None:
+        self._model = model
+        self._database = database
+        self._known: dict[tuple[tuple[bytes | None, int, int], ...], Layout] = {}
+
+    def of(self, relation: str) -> Layout:
+        result = self._database.execute(f"SELECT * FROM {relation} LIMIT 0").pgresult
+        assert result is not None
+        fields = tuple(
+            (result.fname(place), result.ftype(place), result.fmod(place))
+            for place in range(result.nfields)
+        )
+        if fields not in self._known:
+            self._known[fields] = self._look_up(fields)
+        return self._known[fields]
+
+    def _look_up(self, fields: tuple[tuple[bytes | None, int, int], ...]) -> Layout:
+        oids, modifiers = ("{" + ",".join(str(each[i]) for each in fields) + "}" for i in (1, 2))
+        types = self._database.fetch(_TYPES.format(oids=oids, modifiers=modifiers))
+        layout: Layout = {}
+        for (raw_name, _, modifier), found in zip(fields, types, strict=True):
+            name = (raw_name or b"").decode(self._database.conn.info.encoding)
+            if name in layout:
+                raise DataError(
+                    f"{self._model.name}: its query has the column {name!r} twice. Rename one."
+                )
+            layout[name] = Column(name, modifier, self._model.zone, *found)
+        return layout
+
+
+def check_known(model: Model, names: Iterable[str], layout: Layout) -> None:
+    for name in names:
+        if name not in layout:
+            raise DataError(
+                f"{model.name}: its result has the column {name!r}, which the table lacks. "
+                f"Add it to the target's columns, or leave it out.{suggest(name, layout)}"
+            )
+
+
+def bare_query(select: str) -> str:
+    """Without the semicolon that people end it with, and with any last comment closed."""
+    return re.sub(r";[\s;]*+(?:--[^\n']*+\s*+)*+$", "", select) + "\n"
+
+
+def subquery(select: str) -> str:
+    return f"({bare_query(select)}) AS result"
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(map(quoted, names))

@@ -1,0 +1,114 @@
+"""Carry rows into the target: straight in, or by way of a table of their own."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, groupby, islice
+
+from airflow_bollhav.core.references import quoted, quoted_target
+from airflow_bollhav.state.database import Database
+from airflow_bollhav.targets.postgres import inserting
+from airflow_bollhav.targets.postgres.copying import WORTH_A_THREAD, copy_all
+from airflow_bollhav.targets.postgres.ddl import lock_key
+from airflow_bollhav.targets.postgres.layout import Layout
+from airflow_bollhav.targets.postgres.names import ROW_NUMBER, staging_schema, unique_name
+from airflow_bollhav.targets.postgres.pieces import Piece
+from airflow_bollhav.targets.postgres.refusals import refuse_value, rewording
+from airflow_bollhav.targets.postgres.rules import Rules
+from airflow_bollhav.targets.postgres.trail import Trail
+
+
+class Loader:
+    def __init__(self, database: Database, rules: Rules, trail: Trail) -> None:
+        self._database, self._rules, self._trail = database, rules, trail
+        self._model, self._staging = rules.model, rules.model.target.staging
+        self._target = quoted_target(rules.model.target)
+
+    def copy(self, pieces: Iterator[Piece]) -> None:
+        rules = self._rules
+        pieces = self._trail.keeping(pieces)
+        direct = not (rules.key or self._trail.follows_inserts)
+        if direct and self._staging:
+            # Nobody could tell that a few rows had been staged, and a table costs far more.
+            head = list(islice(pieces, 2))
+            few = len(head) < 2 and all(len(piece.data) < WORTH_A_THREAD for piece in head)
+            direct, pieces = few and not self._staging.keep_after_apply, chain(head, pieces)
+        if direct:
+            copy_all(self._model, self._database.conn, self._target, pieces)
+            return
+        # A column that a piece lacks takes its default, but an upsert has to be one statement.
+        for _, alike in groupby(pieces, lambda piece: rules.key or piece.arrays.keys()):
+            names: dict[str, None] = {}
+            with self._landing(f"SELECT *, 0::bigint AS {ROW_NUMBER} FROM {self._target}") as table:
+                copy_all(self._model, self._database.conn, table, _noting(alike, names))
+                with rewording(self._model):
+                    self._insert(table, [*names])
+
+    def select(self, query: str, result: Layout, layout: Layout) -> int:
+        """Run a query, once, into the target, and count its rows."""
+        self._trail.stop_keeping()
+        numbered = inserting.numbered(query, result, layout)
+        faults = inserting.faults(self._rules, result, layout)
+        firsts = (f"min({ROW_NUMBER}) FILTER (WHERE {condition})" for _, condition, _ in faults)
+        survey = f"SELECT {', '.join(['count(*)', *firsts])} FROM"
+        if self._staging or self._trail.follows_inserts:
+            with self._landing(numbered, filled=True) as table:
+                count = _judge(self._rules, faults, self._database.fetch(f"{survey} {table}")[0])
+                self._insert(table, [*result])
+            return count
+        self._take_turn()
+        if not faults:
+            insert = inserting.insert(self._rules, f"({numbered}) AS numbered", [*result])
+            return self._database.execute(insert).rowcount
+        # The name is ours alone, or it could hide a table that the query reads.
+        rows = unique_name("rows_")
+        insert = inserting.insert(self._rules, rows, [*result])
+        statement = f"WITH {rows} AS ({numbered}), inserted AS ({insert}) {survey} {rows}"
+        return _judge(self._rules, faults, self._database.fetch(statement)[0])
+
+    @contextmanager
+    def _landing(self, select: str, *, filled: bool = False) -> Iterator[str]:
+        """A table that is made and dropped in this transaction, so a crash leaves none."""
+        target, staging = self._model.target, self._staging
+        kept = bool(staging and staging.keep_after_apply)
+        if staging:
+            name = unique_name(staging.table_prefix or f"{target.name_resolved[:30]}_staging_")
+            table = quoted(staging_schema(target), name)
+            create = f"CREATE {'' if kept else 'UNLOGGED'} TABLE {table}"
+        else:
+            table = quoted("pg_temp", unique_name("bollhav_"))
+            create = f"CREATE TEMP TABLE {table} ON COMMIT DROP"
+        self._database.later(f"{create} AS {select} WITH {'' if filled else 'NO'} DATA")
+        yield table
+        if not kept:
+            self._database.execute(f"DROP TABLE {table}")
+
+    def _insert(self, source: str, names: Sequence[str]) -> None:
+        self._take_turn()
+        insert = inserting.insert(self._rules, source, names)
+        if self._trail.follows_inserts:
+            self._trail.follow(insert)
+        else:
+            self._database.execute(insert)
+
+    def _take_turn(self) -> None:
+        """Upserts of one statement each take their keys in order, so they cannot deadlock. One
+        that may go on to a second statement could, unless it has the table's keys to itself."""
+        rules = self._rules
+        if rules.upserts and rules.time_column not in rules.key:
+            mode = "" if rules.by_hand else "_shared"
+            key = lock_key("upsert", self._target)
+            self._database.later(f"SELECT pg_advisory_xact_lock{mode}({key})")
+
+
+def _noting(pieces: Iterable[Piece], names: dict[str, None]) -> Iterator[Piece]:
+    for piece in pieces:
+        names.update(dict.fromkeys(piece.arrays))
+        yield piece
+
+
+def _judge(rules: Rules, faults: list[tuple[str, str, str]], surveyed: tuple[int, ...]) -> int:
+    count, *first_rows = surveyed
+    for (column, _, fault), row in zip(faults, first_rows, strict=True):
+        if row:
+            raise refuse_value(rules.model, column, row, None, fault)
+    return count

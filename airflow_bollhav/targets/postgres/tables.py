@@ -1,0 +1,119 @@
+"""The target's table: create it, keep it in line with the model, or start it afresh."""
+
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.references import quoted, quoted_target
+from airflow_bollhav.errors import DataError, SchemaError
+from airflow_bollhav.state.database import Database
+from airflow_bollhav.targets.postgres.column_changes import column_changes, definition
+from airflow_bollhav.targets.postgres.ddl import changing, ensure_schema, grants_on, lock_key
+from airflow_bollhav.targets.postgres.index_changes import index_changes
+from airflow_bollhav.targets.postgres.layout import Layouts
+
+_TABLES = ("r", "p", "f")
+_KINDS = {"v": "VIEW", "m": "MATERIALIZED VIEW", "i": "INDEX", "S": "SEQUENCE", "c": "TYPE"}
+
+
+class Table:
+    """A table or view. All of its methods expect an open transaction."""
+
+    def __init__(self, model: Model, database: Database, layouts: Layouts) -> None:
+        self.model, self.database, self._layouts = model, database, layouts
+        self.name = quoted_target(model.target)
+        self.schema, self._bare_name = model.target.schema_resolved, model.target.name_resolved
+        self._grants: list[tuple[str, str | None]] = []
+
+    def exists(self) -> bool:
+        # to_regclass() may answer from a cache that predates the lock that we just waited for.
+        literal = self.database.literal
+        kind = self.database.value(
+            f"SELECT relkind::text FROM pg_class WHERE relname = {literal(self._bare_name)} AND "
+            f"relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = {literal(self.schema)})"
+        )
+        if kind and kind not in (("v",) if self.model.is_view else _TABLES):
+            found = _KINDS.get(kind, "TABLE")
+            raise SchemaError(
+                f"{self.model.name} is a {self.model.materialization}, but that name is taken. "
+                f"Rename the model or, if what is there may go, run:\nDROP {found} {self.name};"
+            )
+        return kind is not None
+
+    def has_triggers(self) -> bool:
+        return bool(
+            self.database.value(
+                "SELECT relhastriggers OR relhasrules OR relhassubclass FROM pg_class "
+                f"WHERE oid = {self.database.literal(self.name)}::regclass"
+            )
+        )
+
+    def claim(self) -> None:
+        """Wait until no one else is creating or changing it."""
+        self.database.later(f"SELECT pg_advisory_xact_lock({lock_key('ddl', self.name)})")
+
+    def claim_if_missing(self) -> bool:
+        if self.exists():
+            return False
+        # One who waited only to find the table there must not hold up the next in line.
+        self.database.later("SAVEPOINT bollhav_claim")
+        self.claim()
+        missing = not self.exists()
+        self.database.later(f"{'RELEASE' if missing else 'ROLLBACK TO'} bollhav_claim")
+        if not missing:
+            self.database.later("RELEASE bollhav_claim")
+        return missing
+
+    def bring_in_line(self) -> None:
+        target = self.model.target
+        if self.claim_if_missing() if target.columns else not self.exists():
+            if target.columns:
+                self._create([definition(column) for column in target.columns])
+        elif not target.recreate_table and self._changes():
+            self.claim()
+            self._run(self._changes())
+
+    def create_from(self, types: dict[str, str]) -> None:
+        target = self.model.target
+        indexed = [name for index in target.indexes for name in index.columns]
+        if missing := [name for name in (*target.partition_by, *indexed) if name not in types]:
+            raise DataError(
+                f"{self.model.name}: its result lacks the column {missing[0]!r}, which its Target "
+                "names. Add it to the result."
+            )
+        order = target.column_sorting(list(types)) if target.column_sorting else types
+        self._create([f"{quoted(name)} {types[name]}" for name in order])
+
+    def truncate(self) -> None:
+        if self.exists():
+            self._run([f"TRUNCATE {self.name}"])
+
+    def recreate(self) -> None:
+        """With no declared columns, the table stays away until a result decides them."""
+        self.claim()
+        if self.exists():
+            self._grants = grants_on(self.database, self.name)
+            self._run([f"DROP TABLE {self.name}"])
+        if columns := self.model.target.columns:
+            self._create([definition(column) for column in columns])
+
+    def grant_again(self, grants: list[tuple[str, str | None]]) -> None:
+        columns = self._layouts.of(self.name) if grants else {}
+        for statement, column in grants:
+            if column is None or column in columns:
+                self.database.later(statement)
+
+    def _create(self, definitions: list[str]) -> None:
+        ensure_schema(self.model, self.database, self.schema)
+        with changing(self.model, self.database):
+            self.database.execute(f"CREATE TABLE {self.name} ({', '.join(definitions)})")
+            for statement in index_changes(self.model, self.database):
+                self.database.later(statement)
+            self.grant_again(self._grants)
+            self._grants = []
+
+    def _changes(self) -> list[str]:
+        columns = column_changes(self.model, self.database, self._layouts)
+        return columns + index_changes(self.model, self.database)
+
+    def _run(self, statements: list[str]) -> None:
+        with changing(self.model, self.database):
+            for statement in statements:
+                self.database.later(statement)

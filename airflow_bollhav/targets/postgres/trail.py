@@ -1,0 +1,104 @@
+"""Remember which rows a unit wrote, so that its checks see those and no others."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from airflow_bollhav.core.checks import columns_to_keep
+from airflow_bollhav.core.written import SqlRows
+from airflow_bollhav.targets.postgres.bounds import within
+from airflow_bollhav.targets.postgres.casts import is_text
+from airflow_bollhav.targets.postgres.layout import Column
+from airflow_bollhav.targets.postgres.pieces import Piece
+from airflow_bollhav.targets.postgres.rules import Rules
+from airflow_bollhav.targets.postgres.tables import Table
+
+_LISTED_ROWS = 10_000
+_KEPT_BYTES = 128 * 2**20
+
+
+class Trail:
+    def __init__(self, table: Table, rules: Rules) -> None:
+        self._table, self._rules, self._database = table, rules, table.database
+        self._conditions: list[str] | None = None
+        self._kept: dict[str, list[pa.Array]] = {}
+        self._kept_bytes = 0
+        if not (rules.key or rules.by_hand):
+            self._kept = {name: [] for name in sorted(columns_to_keep(rules.model.checks))}
+        self.follows_inserts = False
+        """Whether rows must come by `follow`, because nothing else tells them from the rest."""
+
+    def begin_alone(self, condition: str) -> None:
+        """The unit has cleared all that `condition` matches."""
+        self._conditions = [condition]
+
+    def begin_among_others(self) -> None:
+        rules = self._rules
+        if not rules.model.checks:
+            return
+        if rules.bounds:
+            condition = within(rules.time_column, rules.bounds)
+            if not self._database.fetch(
+                f"SELECT FROM {self._table.name} WHERE {condition} LIMIT 1"
+            ):
+                self.begin_alone(condition)
+                return
+        self._conditions, self.follows_inserts = [], True
+
+    def follow(self, insert: str) -> None:
+        """Know the rows by the transaction that wrote them, and find them fast by their place."""
+        [(writer, count, first, last, places)] = self._database.fetch(
+            f"WITH written AS ({insert} RETURNING xmin AS writer, ctid AS place) "
+            "SELECT (SELECT writer::text FROM written LIMIT 1), count(*), min(place)::text, "
+            f"max(place)::text, ARRAY(SELECT place FROM written LIMIT {_LISTED_ROWS})::text "
+            "FROM written"
+        )
+        if not count:
+            return
+        condition = f"xmin = '{writer}'"
+        if not self._rules.by_hand:  # A user's own UPDATE would move them.
+            few = count <= _LISTED_ROWS
+            place = f"= ANY('{places}'::tid[])" if few else f"BETWEEN '{first}' AND '{last}'"
+            condition += f" AND ctid {place}"
+        self._conditions = [*dict.fromkeys([*(self._conditions or ()), condition])]
+
+    def keeping(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
+        """Hold on to the columns that the checks can judge quicker in memory."""
+        for piece in pieces:
+            for name, kept in list(self._kept.items()):
+                array = piece.arrays.get(name)
+                alike = array is not None and (not kept or array.type == kept[0].type)
+                if alike and _compares_as_stored(array, piece.layout[name]):
+                    kept.append(pa.concat_arrays([array]))  # A copy lets go of the reader's frame.
+                    self._kept_bytes += kept[-1].nbytes
+                else:
+                    del self._kept[name]
+            if self._kept_bytes > _KEPT_BYTES:
+                self.stop_keeping()
+            yield piece
+
+    def stop_keeping(self) -> None:
+        self._kept = {}
+
+    def rows(self) -> SqlRows:
+        rules, conditions = self._rules, self._conditions
+        if conditions is None:  # Nothing came through us, so go by what the interval covers.
+            by_time = rules.time_column and rules.model.is_table
+            conditions = [
+                within(rules.time_column, rules.interval) if by_time and rules.interval else "true"
+            ]
+        select = f"SELECT * FROM {self._table.name} WHERE {' OR '.join(conditions) or 'false'}"
+        return SqlRows(select, self._fetch, self._copied())
+
+    def _copied(self) -> pa.Table | None:
+        columns = {name: pa.chunked_array(kept) for name, kept in self._kept.items() if kept}
+        return pa.table(columns) if columns and not self._table.has_triggers() else None
+
+    def _fetch(self, statement: str) -> list[tuple[Any, ...]]:
+        cursor = self._database.execute(statement)
+        return [] if cursor.description is None else cursor.fetchall()
+
+
+def _compares_as_stored(array: pa.Array, column: Column) -> bool:
+    return not column.is_array and (not is_text(array) or column.base in ("text", "varchar"))

@@ -1,0 +1,67 @@
+"""Create a view, or replace it if its definition has changed."""
+
+import psycopg
+
+from airflow_bollhav.core.references import quoted
+from airflow_bollhav.targets.postgres.ddl import changing, ensure_schema, grants_on
+from airflow_bollhav.targets.postgres.layout import bare_query
+from airflow_bollhav.targets.postgres.names import unique_name
+from airflow_bollhav.targets.postgres.tables import Table
+
+_NOT_THERE_YET = (
+    psycopg.errors.UndefinedTable,
+    psycopg.errors.UndefinedColumn,
+    psycopg.errors.InvalidSchemaName,
+)
+
+
+def define_view_if_possible(table: Table, select: str) -> None:
+    """What it reads may be made by an upstream that has yet to run."""
+    table.database.execute("SAVEPOINT bollhav_view")
+    try:
+        define_view(table, select)
+    except _NOT_THERE_YET:
+        table.database.execute("ROLLBACK TO bollhav_view")
+
+
+def define_view(table: Table, select: str) -> None:
+    model, database, select = table.model, table.database, bare_query(select)
+    if table.claim_if_missing():
+        ensure_schema(model, database, table.schema)
+        with changing(model, database):
+            database.execute(f"CREATE VIEW {table.name} AS {select}")
+        return
+    with changing(model, database):
+        if not _is_defined_as(table, select):
+            table.claim()
+            _replace(table, select)
+
+
+def _is_defined_as(table: Table, select: str) -> bool:
+    """Let Postgres spell both, so that layout counts for nothing and a grown `*` is noticed."""
+    database, trial = table.database, quoted(table.schema, unique_name("bollhav_trial_"))
+    database.later(f"SAVEPOINT bollhav_trial; CREATE VIEW {trial} AS {select}")
+    old, new = (
+        f"pg_get_viewdef({database.literal(name)}::regclass)" for name in (table.name, trial)
+    )
+    same: bool = database.value(f"SELECT {old} = {new}")
+    database.later("ROLLBACK TO bollhav_trial; RELEASE bollhav_trial")
+    return same
+
+
+def _replace(table: Table, select: str) -> None:
+    database = table.database
+    options = database.value(  # Replacing a view resets these, security_barrier among them.
+        "SELECT 'WITH (' || array_to_string(reloptions, ', ') || ')' FROM pg_class "
+        f"WHERE oid = {database.literal(table.name)}::regclass"
+    )
+    create = f"CREATE OR REPLACE VIEW {table.name} {options or ''} AS {select}"
+    database.execute("SAVEPOINT bollhav_replace")
+    try:
+        database.execute(create)
+    except psycopg.errors.InvalidTableDefinition:  # A column went, moved or changed its type.
+        database.execute("ROLLBACK TO bollhav_replace")
+        grants = grants_on(database, table.name)
+        database.execute(f"DROP VIEW {table.name}; {create}")
+        table.grant_again(grants)
+    database.later("RELEASE bollhav_replace")

@@ -1,0 +1,132 @@
+"""One unit's write, inside the transaction that the engine owns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+
+import pyarrow as pa
+
+from airflow_bollhav.core.receipts import Receipt
+from airflow_bollhav.core.writing import Clearing
+from airflow_bollhav.core.written import SqlRows
+from airflow_bollhav.errors import DataError, PlanError
+from airflow_bollhav.targets.frames import batches
+from airflow_bollhav.targets.postgres.bounds import within
+from airflow_bollhav.targets.postgres.inference import types_of_frame
+from airflow_bollhav.targets.postgres.layout import Layout, Layouts, check_known, subquery
+from airflow_bollhav.targets.postgres.loader import Loader
+from airflow_bollhav.targets.postgres.pieces import Encoder
+from airflow_bollhav.targets.postgres.refusals import rewording
+from airflow_bollhav.targets.postgres.rules import Rules
+from airflow_bollhav.targets.postgres.tables import Table
+from airflow_bollhav.targets.postgres.trail import Trail
+from airflow_bollhav.targets.postgres.views import define_view
+from airflow_bollhav.targets.protocol import Load
+
+
+class PostgresWrite:
+    def __init__(self, load: Load, table: Table, layouts: Layouts) -> None:
+        self._load, self._table, self._layouts = load, table, layouts
+        self._model, self._database = table.model, table.database
+        self._rules = Rules(self._model, load.interval)
+        self._trail = Trail(table, self._rules)
+        self._loader = Loader(self._database, self._rules, self._trail)
+        self._must_drop = load.clearing is Clearing.EVERYTHING and self._model.target.recreate_table
+        self._cleared = self._failed = False
+        self.rows = 0
+
+    def write(self, result: object) -> None:
+        with self._writing():
+            stream = batches(result, self._model.name)
+            # A reader's first query comes before our locks, in case it reads this very table.
+            head = list(islice(stream, 1))
+            if self._needs_columns() and not (head := self._create_from(chain(head, stream))):
+                return
+            layout = self._clear()
+            is_utf8 = self._database.conn.info.encoding == "utf-8"
+            encoder = Encoder(self._rules, layout, is_utf8, self.rows)
+            self._loader.copy(encoder.pieces(chain(head, stream)))
+            self.rows = encoder.rows_before
+
+    def write_query(self, select: str) -> None:
+        with self._writing(), rewording(self._model):
+            if self._model.is_view:
+                define_view(self._table, select)
+                return
+            self._rules.by_hand = False
+            query = subquery(select)
+            if self._needs_columns():
+                columns = self._layouts.of(query).values()
+                self._table.create_from({column.name: column.sql_type for column in columns})
+            layout = self._clear()
+            result = self._layouts.of(query)
+            check_known(self._model, result, layout)
+            self._rules.check_present(result)
+            self.rows += self._loader.select(query, result, layout)
+
+    def written(self) -> SqlRows | None:
+        self._database.begin()
+        return self._trail.rows() if self._cleared or self._table.exists() else None
+
+    def commit(self, receipt: Receipt) -> None:
+        if self._failed:
+            raise DataError(
+                f"{self._model.name}: a write failed partway and its error was caught, so the "
+                "interval is rolled back. Let that error rise."
+            )
+
+    def close(self) -> None:
+        """The engine's rollback discards everything, the staging table included."""
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        self._database.begin()
+        failed_before, self._failed = self._failed, True
+        yield
+        self._failed = failed_before
+
+    def _needs_columns(self) -> bool:
+        """Whether this result decides the columns. If so, other units wait for our commit."""
+        if self._must_drop:
+            self._must_drop = False
+            self._table.recreate()
+        return not self._model.target.columns and self._table.claim_if_missing()
+
+    def _create_from(self, stream: Iterator[pa.RecordBatch]) -> list[pa.RecordBatch]:
+        for batch in stream:
+            if types := types_of_frame(self._model, batch):
+                self._table.create_from(types)
+                return [batch]
+        return []
+
+    def _clear(self) -> Layout:
+        """Remove what the unit replaces, the first time, and give the table's live columns."""
+        if self._cleared:
+            return self._layouts.of(self._table.name)
+        clearing, bounds = self._load.clearing, self._rules.bounds
+        if not self._model.target.columns:  # DELETE would fail less clearly on a text column.
+            self._rules.check_table(self._layouts.of(self._table.name))
+        with rewording(self._model):
+            if clearing is Clearing.NOTHING:
+                self._trail.begin_among_others()
+            elif clearing is Clearing.INTERVAL and bounds:
+                condition = within(self._rules.time_column, bounds)
+                self._database.later(f"DELETE FROM {self._table.name} WHERE {condition}")
+                self._trail.begin_alone(condition)
+            else:
+                self._delete_all()
+                self._trail.begin_alone("true")
+            layout = self._layouts.of(self._table.name)
+        self._rules.check_table(layout)
+        self._cleared = True
+        return layout
+
+    def _delete_all(self) -> None:
+        # Unlike TRUNCATE, this lets readers go on seeing the old rows until the commit.
+        deleted = self._database.execute(f"DELETE FROM {self._table.name}").rowcount
+        if (known := self._load.known_rows) is not None and deleted > known:
+            raise PlanError(
+                f"{self._model.name} is emptied at each load, but its table holds {deleted:,} rows "
+                f"and earlier loads account for only {known:,}. If the others may go, set "
+                "truncate_table=True on its Target."
+            )
