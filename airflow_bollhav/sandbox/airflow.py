@@ -35,6 +35,8 @@ _CONFIG = {
     "dag_processor.parsing_processes": 1,
     "dag_processor.refresh_interval": 5,
     "scheduler.scheduler_idle_sleep_time": 0.5,
+    # Pick up the tasks that were running when a kept sandbox last stopped.
+    "scheduler.orphaned_tasks_check_interval": 15,
     "logging.colored_console_log": False,
     "metrics.otel_on": False,
     "metrics.statsd_on": False,

@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
+from psycopg.conninfo import conninfo_to_dict
 
 from airflow_bollhav.errors import ConnectError
 
@@ -67,6 +68,21 @@ class Client:
             found += page[key]
             if not page[key] or len(found) >= page["total_entries"]:
                 return found
+
+    def connect(self, conn_id: str, dsn: str) -> None:
+        """Add a Postgres connection, or replace it."""
+        parts = conninfo_to_dict(dsn)
+        connection = {
+            "connection_id": conn_id,
+            "conn_type": "postgres",
+            "host": parts["host"],
+            "port": int(parts.get("port") or 5432),
+            "login": parts.get("user"),
+            "password": parts.get("password"),
+            "schema": parts["dbname"],
+        }
+        self.http.delete(f"/api/v2/connections/{conn_id}")
+        self.request("POST", "connections", connection)
 
     def dags(self) -> list[Json]:
         return self.collect("dags", "dags")
@@ -144,6 +160,13 @@ class Client:
     def asset_events(self, **filters: Any) -> list[Json]:
         """Oldest first. `filters`: `source_dag_id`, `source_run_id`, `name_pattern`, ..."""
         return self.collect("assets/events", "asset_events", order_by="timestamp", **filters)
+
+    def queued_asset_events(self, dag_id: str) -> list[Json]:
+        """Updates that will start a run of this DAG, and have not yet."""
+        answer = self.http.get(f"/api/v2/dags/{dag_id}/assets/queuedEvents")
+        return (
+            [] if answer.status_code == 404 else answer.raise_for_status().json()["queued_events"]
+        )
 
 
 def _path(run: Json) -> str:

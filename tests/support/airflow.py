@@ -20,8 +20,6 @@ import textwrap
 from contextlib import contextmanager
 from pathlib import Path
 
-from psycopg.conninfo import conninfo_to_dict
-
 from airflow_bollhav.sandbox.airflow import Airflow
 from airflow_bollhav.sandbox.client import wait_for
 from airflow_bollhav.sandbox.postgres import Postgres
@@ -60,18 +58,7 @@ class SharedAirflow:
 
     def connect(self, conn_id, dsn):
         """Add a Postgres connection, or replace it, as a user would in the UI."""
-        parts = conninfo_to_dict(dsn)
-        connection = {
-            "connection_id": conn_id,
-            "conn_type": "postgres",
-            "host": parts["host"],
-            "port": int(parts.get("port", 5432)),
-            "login": parts.get("user"),
-            "password": parts.get("password"),
-            "schema": parts["dbname"],
-        }
-        self.api.http.delete(f"/api/v2/connections/{conn_id}")
-        self.api.request("POST", "connections", connection)
+        self.api.connect(conn_id, dsn)
 
     @contextmanager
     def deploy(self, dag_file, files=None):

@@ -1,0 +1,7 @@
+"""One Airflow DAG per tag in the models folder: `bollhav_ingest` and `bollhav_marts`."""
+
+from airflow_bollhav import build_dags
+
+# A day loads far faster than a task starts, so give each task half a year. Days still commit
+# one by one.
+globals().update(build_dags("models", max_tasks=2))
