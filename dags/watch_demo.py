@@ -5,6 +5,7 @@ A project of your own needs no such file.
 
 import shutil
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -16,10 +17,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
 from airflow_bollhav.core.references import quoted, quoted_target
-from airflow_bollhav.errors import BollhavError
+from airflow_bollhav.errors import BollhavError, ConnectError
 from airflow_bollhav.project.discovery import load_project
 from airflow_bollhav.sandbox.client import FINISHED, wait_for
 from airflow_bollhav.sandbox.lifetime import interrupt_on_termination, stay_up
+from airflow_bollhav.sandbox.postgres import Postgres
 from airflow_bollhav.sandbox.whole import open_sandbox
 from airflow_bollhav.state.naming import STATE_SCHEMA, state_table
 
@@ -39,7 +41,7 @@ def main(
     project = load_project(DAGS_FOLDER / "models")
     project.raise_for_problems()
     if fresh and KEPT.exists():
-        shutil.rmtree(KEPT)
+        forget_earlier_demos()
     started_at = datetime.now(UTC)
     console.print("Starting Postgres and Airflow, which takes about half a minute.")
     with open_sandbox(DAGS_FOLDER, keep=KEPT) as sandbox:
@@ -55,6 +57,13 @@ def main(
         if not exit_:
             stay_up(sandbox)
     raise typer.Exit(1 if failed else 0)
+
+
+def forget_earlier_demos():
+    # Opening the folder is refused while another demo runs on it. A damaged one may go.
+    with suppress(ConnectError), Postgres(KEPT / "postgres"):
+        pass
+    shutil.rmtree(KEPT)
 
 
 def watch(sandbox, conn, models):

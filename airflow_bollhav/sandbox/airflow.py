@@ -92,12 +92,12 @@ class Airflow:
         """A new client for `admin` or `viewer`. The attribute `api` is the admin's."""
         return Client(self.url, user, self.passwords[user])
 
-    def spawn(self, name: str, *arguments: str) -> Process:
-        """Start `airflow ARGUMENTS`, such as a Celery worker. It stops with the rest."""
+    def spawn(self, name: str, *arguments: str, **env: str) -> Process:
+        """Start `airflow ARGUMENTS`, such as a Celery worker, with more variables in `env`."""
         self.processes[name] = Process(
             [sys.executable, "-P", "-m", "airflow", *arguments],
             self.home / f"{name}.log",
-            env=self.env,
+            env=self.env | env,
             scratch=None if self._kept else self.home,
         )
         return self.processes[name]
