@@ -48,6 +48,8 @@ def _integer(array: pa.Array, column: Column) -> pa.Array | None:
         return array
     if types.is_floating(array.type):  # Beyond this, a cast that overflows may look exact.
         return array.cast(wanted) if _all(pc.less(pc.abs(array), 2.0**62)) else None
+    if is_text(array) and pc.match_substring(array, "x", ignore_case=True).true_count:
+        return None  # Arrow reads 0xFFFF as -1.
     countable = types.is_integer(array.type) or types.is_decimal(array.type) or is_text(array)
     return array.cast(wanted) if countable else None
 

@@ -57,7 +57,7 @@ def text_field(array: pa.Array, column: Column) -> pa.Array:
 
 def text_rows(fields: list[pa.Array]) -> bytes:
     lines = _join([*fields[:-1], _join([fields[-1], pa.scalar("\n", TEXT)], "")], "\t")
-    return bytes(lines.buffers()[2][: lines.total_values_length])
+    return bytes(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
 
 
 def _join(parts: list[pa.Array | pa.Scalar], separator: str) -> pa.Array:

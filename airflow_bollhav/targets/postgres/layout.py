@@ -12,6 +12,9 @@ from airflow_bollhav.errors import DataError
 from airflow_bollhav.state.database import Database
 
 _HEADER = 4  # Postgres adds this to the modifier of numerics and strings.
+_QUOTED_OR_SEMICOLON = re.compile(
+    r"""--[^\n]*|/\*.*?\*/|\b[eE]'(?:[^'\\]|\\.|'')*+'|'[^']*'|"[^"]*"|\B(\$\w*\$).*?\1|;""", re.S
+)
 _TYPES = """
 SELECT CASE WHEN base.typnamespace = 'pg_catalog'::regnamespace THEN base.typname ELSE '' END,
        base.oid <> t.oid, format_type(t.oid, modifier), format_type(t.oid, -1), 1::money::text
@@ -102,7 +105,7 @@ def check_known(model: Model, names: Iterable[str], layout: Layout) -> None:
 
 def bare_query(select: str) -> str:
     """Without the semicolon that people end it with, and with any last comment closed."""
-    return re.sub(r";[\s;]*+(?:--[^\n']*+\s*+)*+$", "", select) + "\n"
+    return _QUOTED_OR_SEMICOLON.sub(lambda found: found[0].lstrip(";") or " ", select) + "\n"
 
 
 def subquery(select: str) -> str:

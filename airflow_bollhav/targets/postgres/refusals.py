@@ -17,6 +17,7 @@ NOT_NULLABLE = "is null, but the column is not nullable. Fill it in, or set null
 _REFUSALS = (
     psycopg.DataError,
     psycopg.IntegrityError,
+    psycopg.errors.DatatypeMismatch,
     psycopg.errors.ProgramLimitExceeded,
 )
 _brief = reprlib.Repr()

@@ -46,7 +46,7 @@ class Table:
         )
 
     def claim(self) -> None:
-        """Wait until no one else is creating or changing it."""
+        """Wait until no one else is creating or changing it. Call this before reading it."""
         self.database.later(f"SELECT pg_advisory_xact_lock({lock_key('ddl', self.name)})")
 
     def claim_if_missing(self) -> bool:
@@ -56,19 +56,22 @@ class Table:
         self.database.later("SAVEPOINT bollhav_claim")
         self.claim()
         missing = not self.exists()
-        self.database.later(f"{'RELEASE' if missing else 'ROLLBACK TO'} bollhav_claim")
         if not missing:
-            self.database.later("RELEASE bollhav_claim")
+            self.database.later("ROLLBACK TO bollhav_claim")
+        self.database.later("RELEASE bollhav_claim")
         return missing
 
     def bring_in_line(self) -> None:
         target = self.model.target
-        if self.claim_if_missing() if target.columns else not self.exists():
-            if target.columns:
-                self._create([definition(column) for column in target.columns])
-        elif not target.recreate_table and self._changes():
-            self.claim()
-            self._run(self._changes())
+        if not (target.columns or self.exists()):
+            return  # The first result decides, and may be at it for a long time.
+        self.claim()
+        if not self.exists():
+            self._create_declared()
+        elif not target.recreate_table:
+            columns = column_changes(self.model, self.database, self._layouts)
+            if statements := columns + index_changes(self.model, self.database):
+                self._run(statements)
 
     def create_from(self, types: dict[str, str]) -> None:
         target = self.model.target
@@ -91,14 +94,17 @@ class Table:
         if self.exists():
             self._grants = grants_on(self.database, self.name)
             self._run([f"DROP TABLE {self.name}"])
-        if columns := self.model.target.columns:
-            self._create([definition(column) for column in columns])
+        self._create_declared()
 
     def grant_again(self, grants: list[tuple[str, str | None]]) -> None:
         columns = self._layouts.of(self.name) if grants else {}
         for statement, column in grants:
             if column is None or column in columns:
                 self.database.later(statement)
+
+    def _create_declared(self) -> None:
+        if columns := self.model.target.columns:
+            self._create([definition(column) for column in columns])
 
     def _create(self, definitions: list[str]) -> None:
         ensure_schema(self.model, self.database, self.schema)
@@ -108,10 +114,6 @@ class Table:
                 self.database.later(statement)
             self.grant_again(self._grants)
             self._grants = []
-
-    def _changes(self) -> list[str]:
-        columns = column_changes(self.model, self.database, self._layouts)
-        return columns + index_changes(self.model, self.database)
 
     def _run(self, statements: list[str]) -> None:
         with changing(self.model, self.database):

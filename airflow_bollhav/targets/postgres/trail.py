@@ -48,14 +48,17 @@ class Trail:
 
     def follow(self, insert: str) -> None:
         """Know the rows by the transaction that wrote them, and find them fast by their place."""
-        [(writer, count, first, last, places)] = self._database.fetch(
-            f"WITH written AS ({insert} RETURNING xmin AS writer, ctid AS place) "
-            "SELECT (SELECT writer::text FROM written LIMIT 1), count(*), min(place)::text, "
-            f"max(place)::text, ARRAY(SELECT place FROM written LIMIT {_LISTED_ROWS})::text "
+        [(count, first, last, places, one_row)] = self._database.fetch(
+            f"WITH written AS ({insert} RETURNING tableoid AS part, ctid AS place) "
+            "SELECT count(*), min(place)::text, max(place)::text, "
+            f"ARRAY(SELECT place FROM written LIMIT {_LISTED_ROWS})::text, "
+            "(SELECT format('tableoid = %s AND ctid = %L', part, place) FROM written LIMIT 1) "
             "FROM written"
         )
         if not count:
             return
+        # A savepoint has an id of its own, and a partitioned table cannot return xmin.
+        writer = self._database.value(f"SELECT xmin::text FROM {self._table.name} WHERE {one_row}")
         condition = f"xmin = '{writer}'"
         if not self._rules.by_hand:  # A user's own UPDATE would move them.
             few = count <= _LISTED_ROWS

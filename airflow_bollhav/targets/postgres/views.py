@@ -26,14 +26,13 @@ def define_view_if_possible(table: Table, select: str) -> None:
 
 def define_view(table: Table, select: str) -> None:
     model, database, select = table.model, table.database, bare_query(select)
-    if table.claim_if_missing():
-        ensure_schema(model, database, table.schema)
-        with changing(model, database):
-            database.execute(f"CREATE VIEW {table.name} AS {select}")
-        return
+    ensure_schema(model, database, table.schema)
+    table.claim()
+    exists = table.exists()
     with changing(model, database):
-        if not _is_defined_as(table, select):
-            table.claim()
+        if not exists:
+            database.execute(f"CREATE VIEW {table.name} AS {select}")
+        elif not _is_defined_as(table, select):
             _replace(table, select)
 
 
