@@ -8,11 +8,13 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from airflow_bollhav.errors import SettingsError
 
 OLDEST_POSTGRES = 14
+_COMPLETE = ".complete"
 # Debian and Ubuntu, Red Hat, and Homebrew all keep the server off PATH.
 _USUAL_PLACES = (
     "usr/lib/postgresql/*/bin",
@@ -24,7 +26,8 @@ _USUAL_PLACES = (
 
 def postgres_programs(major: int | None = None) -> Path:
     """The folder with `initdb` and `postgres`, of this major version or any that is new enough."""
-    for folder in _system_folders():
+    fetched = (mark.with_name("bin") for mark in _cache().glob(f"postgresql-*/{_COMPLETE}"))
+    for folder in chain(_system_folders(), fetched):
         found = _major_version(folder)
         if found == major or (major is None and found >= OLDEST_POSTGRES):
             return folder
@@ -34,7 +37,7 @@ def postgres_programs(major: int | None = None) -> Path:
 def fetch(spec: str) -> Path:
     """The `bin` folder of a conda-forge package, which is downloaded the first time."""
     prefix = _cache() / re.sub(r"\W+", "-", spec.replace(">=", "-from-"))
-    complete = prefix / ".complete"
+    complete = prefix / _COMPLETE
     if not complete.exists():
         prefix.mkdir(parents=True, exist_ok=True)
         with (prefix.parent / "lock").open("w") as lock:
@@ -63,9 +66,9 @@ def _major_version(folder: Path) -> int:
 
 
 def _cache() -> Path:
-    # Root's server runs as another user, who cannot read root's home.
-    default = "/var/cache" if os.geteuid() == 0 else Path.home() / ".cache"
-    return Path(os.environ.get("XDG_CACHE_HOME") or default) / "airflow-bollhav"
+    if os.geteuid() == 0:  # Root's server runs as another user, who cannot read root's home.
+        return Path("/var/cache/airflow-bollhav")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "airflow-bollhav"
 
 
 async def _install(spec: str, prefix: Path) -> None:

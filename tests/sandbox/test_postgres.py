@@ -106,16 +106,17 @@ def test_a_system_postgres_that_is_too_old_is_passed_over(tmp_path, monkeypatch)
     (tmp_path / "postgres").write_text("#!/bin/sh\necho 'postgres (PostgreSQL) 13.9'")
     (tmp_path / "postgres").chmod(0o755)
     monkeypatch.setattr(programs, "_system_folders", lambda: [tmp_path])
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(programs, "_cache", lambda: tmp_path / "cache")
     monkeypatch.setitem(sys.modules, "rattler", None)
     with pytest.raises(SettingsError, match=r"no postgresql>=14\. Install it, or .* `sandbox`"):
         programs.postgres_programs()
 
 
-def test_a_machine_with_no_postgres_fetches_one(monkeypatch):
+def test_a_machine_with_no_postgres_fetches_one_once(tmp_path, monkeypatch):
     monkeypatch.setattr(programs, "_system_folders", list)
-    with Postgres() as fetched:
-        built_in = Warehouse(fetched.dsn).value(
-            "SELECT setting FROM pg_config WHERE name = 'BINDIR'"
-        )
-    assert "airflow-bollhav" in built_in
+    with Postgres(tmp_path) as fetched:
+        where = "SELECT setting FROM pg_config WHERE name = 'BINDIR'"
+        assert "airflow-bollhav" in Warehouse(fetched.dsn).value(where)
+    monkeypatch.setitem(sys.modules, "rattler", None)
+    with Postgres(tmp_path) as offline:
+        assert Warehouse(offline.dsn).value("SELECT 1") == 1
