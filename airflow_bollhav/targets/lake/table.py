@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from airflow_bollhav.core.connections import Connections
 from airflow_bollhav.core.model import Model
-from airflow_bollhav.core.target import Target
+from airflow_bollhav.core.target import Database, Target
+from airflow_bollhav.errors import DefinitionError
 
 if TYPE_CHECKING:
     import polars
@@ -38,4 +39,21 @@ def open_table(
     declared: Model | Target, connections: Connections | None = None, *, spark: Any = None
 ) -> LakeTable:
     """The table of a model or target, in its environment. Opening touches nothing."""
-    raise NotImplementedError
+    from airflow_bollhav.targets.delta import DeltaTable
+    from airflow_bollhav.targets.iceberg import IcebergTable
+    from airflow_bollhav.targets.lake.native import native_table
+    from airflow_bollhav.targets.parquet import ParquetTable
+
+    target = declared.target if isinstance(declared, Model) else declared
+    formats = {
+        Database.PARQUET: ParquetTable,
+        Database.DELTA: DeltaTable,
+        Database.ICEBERG: IcebergTable,
+    }
+    if target.database not in formats:
+        raise DefinitionError(
+            f"{target.declared_name} is in {target.database.title()}, not in a lake. Query it there."
+        )
+    declared_in = declared._declared_at if isinstance(declared, Model) else ""
+    table = formats[target.database](target, connections, spark=spark, declared_in=declared_in)
+    return native_table(table, spark) or table

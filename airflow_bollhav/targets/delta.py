@@ -1,0 +1,222 @@
+"""Delta Lake tables, committed through deltalake with no JVM."""
+
+import json
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+from urllib.parse import unquote
+
+import polars as pl
+import pyarrow as pa
+
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.errors import SchemaError
+from airflow_bollhav.targets.lake.base import FileTable, bounds_key, note
+from airflow_bollhav.targets.lake.files import (
+    Commit,
+    ConflictError,
+    DataFile,
+    Snapshot,
+    column_statistics,
+    folder_of,
+    partition_text,
+    read_footer,
+)
+from airflow_bollhav.targets.lake.schemas import plain
+from airflow_bollhav.targets.lake.storage import LakeStorage
+
+RECENT_COMMITS = 20
+"""How far back to look for a receipt that Spark's own writer left, since that has no index."""
+
+
+class DeltaTable(FileTable):
+    def snapshot(self) -> Snapshot | None:
+        if (table := self._load()) is None:
+            return None
+        actions = pa.table(table.get_add_actions())
+        return Snapshot(
+            schema=plain(pa.schema(table.schema().to_arrow())),
+            folders=table.metadata().partition_columns,
+            is_empty=not actions.num_rows,
+            list_files=partial(self._files, table, actions),
+            native=table,
+        )
+
+    def to_polars(self) -> pl.LazyFrame:
+        return pl.scan_delta(self._existing().native, storage_options=self.store.options)
+
+    def notes(self, interval: TZInterval | None) -> Iterator[str]:
+        if table := self._load():
+            has_one = table.transaction_version(f"bollhav {bounds_key(interval)}") is not None
+            for commit in table.history(None if has_one else RECENT_COMMITS):
+                yield commit.get("userMetadata") or ""
+
+    def commit(self, commit: Commit) -> None:
+        delta, base = self._deltalake, commit.base
+        schema = self._delta_schema(commit.schema)
+        if base:
+            self._check_writable(base.native)
+        self._move_in(commit.added, self.location)
+        added = [self._add_action(file) for file in commit.added]
+        version = base.native.version() + 1 if base else 0
+        properties = delta.CommitProperties(
+            custom_metadata={"userMetadata": note(commit.receipt)},
+            max_commit_retries=0,
+            app_transactions=[delta.Transaction(f"bollhav {bounds_key(commit.receipt)}", version)],
+        )
+        try:
+            if base is None or commit.folders != base.folders:
+                delta.transaction.create_table_with_add_actions(
+                    self.location,
+                    schema,
+                    added,
+                    mode="overwrite" if base else "error",
+                    partition_by=commit.folders,
+                    storage_options=self.store.options,
+                    commit_properties=properties,
+                )
+                return
+            reshapes = commit.schema != base.schema
+            if reshapes and not commit.redefines:
+                new = [each for each in schema.fields if each.name not in base.schema.names]
+                base.native.alter.add_columns(
+                    new, commit_properties=delta.CommitProperties(max_commit_retries=0)
+                )
+            replaces = reshapes and commit.redefines
+            base.native.create_write_transaction(
+                added + ([] if replaces else [self._remove_action(f) for f in commit.removed]),
+                "overwrite" if replaces else "append",
+                schema if replaces else base.native.schema(),
+                commit.folders,
+                commit_properties=properties,
+            )
+        except delta.exceptions.CommitFailedError as error:
+            raise ConflictError(str(error)) from error
+        except delta.exceptions.DeltaError as error:
+            if base is None and "already exists" in str(error):
+                raise ConflictError(str(error)) from error
+            raise
+
+    @property
+    def _deltalake(self) -> Any:
+        self._library("deltalake.transaction", "delta")
+        return self._library("deltalake", "delta")
+
+    def _load(self) -> Any:
+        delta = self._deltalake
+        try:
+            return delta.DeltaTable(self.location, storage_options=self.store.options)
+        except delta.exceptions.TableNotFoundError:
+            return None
+
+    def _files(self, table: Any, actions: pa.Table) -> list[DataFile]:
+        if table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none":
+            raise self._too_advanced("column mapping")
+        flat, column = actions.flatten(), self.target.time_column
+        spans = _spans(flat, column) if column else [None] * actions.num_rows
+        wanted = {"path", "size_bytes", "num_records", "partition", "deletion_vector"}
+        files = []
+        rows = actions.select([name for name in actions.column_names if name in wanted]).to_pylist()
+        for action, span in zip(rows, spans, strict=True):
+            if action.get("deletion_vector"):
+                raise self._too_advanced("deletion vectors")
+            path, partition = unquote(action["path"]), action.get("partition") or {}
+            in_folders = path.rpartition("/")[0] == folder_of(partition).rstrip("/")
+            files.append(
+                DataFile(
+                    uri=path if "://" in path else f"{self.location}/{path}",
+                    partition=partition,
+                    rows=action.get("num_records"),
+                    span=span,
+                    base=self.location if in_folders else None,
+                    native=action,
+                )
+            )
+        return files
+
+    def _check_writable(self, table: Any) -> None:
+        if any(key.startswith("delta.constraints.") for key in table.metadata().configuration):
+            raise self._too_advanced("CHECK constraints")
+        if table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none":
+            raise self._too_advanced("column mapping")
+        if any(
+            not each.nullable or each.metadata.keys() - {"comment"}
+            for each in table.schema().fields
+        ):
+            raise self._too_advanced("NOT NULL or generated columns")
+
+    def _delta_schema(self, schema: pa.Schema) -> Any:
+        for each in schema:
+            try:
+                self._deltalake.Schema.from_arrow(pa.schema([each]))
+            except Exception:  # deltalake raises no narrower class.
+                raise SchemaError(
+                    f"{self.target.full_name}: Delta has no type for the {each.type} column "
+                    f"{each.name!r}. Convert it to a number or to text."
+                ) from None
+        return self._deltalake.Schema.from_arrow(schema)
+
+    def _add_action(self, file: DataFile) -> Any:
+        return self._deltalake.transaction.AddAction(
+            path=file.uri.removeprefix(f"{self.location}/"),
+            size=self.store.info(file.uri).size,
+            partition_values=_texts(file),
+            modification_time=time.time_ns() // 10**6,
+            data_change=True,
+            stats=json.dumps(_statistics(read_footer(self.store, file.uri))),
+        )
+
+    def _remove_action(self, file: DataFile) -> Any:
+        return self._deltalake.transaction.RemoveAction(
+            unquote(file.native["path"]),
+            True,
+            time.time_ns() // 10**6,
+            file.native["size_bytes"],
+            _texts(file),
+        )
+
+
+class DeltaStorage(LakeStorage):
+    table_type = DeltaTable
+
+
+def _texts(file: DataFile) -> dict[str, str | None]:
+    return {name: partition_text(value) for name, value in file.partition.items()}
+
+
+def _spans(flat: pa.Table, column: str) -> list[tuple[int, int] | None]:
+    names = [f"{statistic}.{column}" for statistic in ("min", "max", "null_count")]
+    if not set(names) <= set(flat.column_names) or not pa.types.is_timestamp(flat[names[0]].type):
+        return [None] * flat.num_rows
+    lows, highs, nulls = (flat[name].cast(pa.int64()).to_pylist() for name in names)
+    # Delta cuts its statistics to whole milliseconds.
+    return [
+        (low, high + 999) if count == 0 and low is not None and high is not None else None
+        for low, high, count in zip(lows, highs, nulls, strict=True)
+    ]
+
+
+def _statistics(footer: Any) -> dict[str, Any]:
+    """What lets a reader skip the file: counts, and the bounds of whole numbers, dates and times."""
+    lows, highs, nulls = {}, {}, {}
+    for name, parts in column_statistics(footer).items():
+        nulls[name] = sum(part.null_count for part in parts)
+        exact = parts[0].physical_type in ("INT32", "INT64")
+        if exact and parts[0].logical_type.type != "DECIMAL" and all(p.has_min_max for p in parts):
+            lows[name] = _spelled(min(part.min for part in parts))
+            highs[name] = _spelled(max(part.max for part in parts))
+    return {
+        "numRecords": footer.num_rows,
+        "minValues": lows,
+        "maxValues": highs,
+        "nullCount": nulls,
+    }
+
+
+def _spelled(value: Any) -> object:
+    if isinstance(value, datetime):
+        moment = value.astimezone(UTC) if value.tzinfo else value
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return value if isinstance(value, int) else str(value)

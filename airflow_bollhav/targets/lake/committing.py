@@ -1,0 +1,134 @@
+"""Work out what a unit changes in the table as it is now, and commit that."""
+
+import random
+import time
+from dataclasses import dataclass, field
+from itertools import count
+
+import pyarrow as pa
+
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.receipts import Receipt
+from airflow_bollhav.errors import DataError, PlanError, SchemaError
+from airflow_bollhav.targets.lake.base import FileTable
+from airflow_bollhav.targets.lake.files import Commit, ConflictError, DataFile, Snapshot
+from airflow_bollhav.targets.lake.selections import Between, Selection
+from airflow_bollhav.targets.lake.staging import Staging
+
+MAX_TRIES = 30
+
+
+@dataclass(kw_only=True)
+class Pending:
+    """The staged files, and the old rows that go."""
+
+    added: list[DataFile] = field(default_factory=list)
+    everything: bool = False
+    known_rows: int | None = None
+    interval: TZInterval | None = None
+    selections: list[Selection] = field(default_factory=list)
+
+    def replaced(self, model: Model, schema: pa.Schema) -> list[Selection]:
+        if self.interval is None:
+            return self.selections
+        return [*self.selections, self.bounds(model, schema, self.interval)]
+
+    @staticmethod
+    def bounds(model: Model, schema: pa.Schema, interval: TZInterval) -> Between:
+        name = model.target.time_column
+        kind = schema.field(name).type if name in schema.names else pa.null()
+        if not (pa.types.is_date(kind) or pa.types.is_timestamp(kind)):
+            raise DataError(
+                f"{model.name} replaces by time, but its first partition column, {name!r}, holds "
+                "no dates or times. Put the time column first in partition_by, or convert it."
+            )
+        return Between.of(schema.field(name), interval, model.zone)
+
+
+def publish(
+    model: Model, table: FileTable, staging: Staging, pending: Pending, receipt: Receipt | None
+) -> None:
+    for tries in count(1):
+        try:
+            with table.committing():
+                commit = _plan(model, table, staging, pending, receipt)
+                if commit.schema.names:
+                    table.commit(commit)
+                return
+        except ConflictError as conflict:
+            if tries == MAX_TRIES:
+                raise SchemaError(
+                    f"{model.name}: {tries} commits in a row lost to other writers ({conflict}). "
+                    "Lower max_parallel, and run it again."
+                ) from conflict
+            time.sleep(random.uniform(0, min(2, 0.05 * 2**tries)))
+
+
+def _plan(
+    model: Model, table: FileTable, staging: Staging, pending: Pending, receipt: Receipt | None
+) -> Commit:
+    base = table.snapshot()
+    redefines = base is None or base.is_empty or pending.everything
+    removed: list[DataFile] = []
+    kept_rows: list[DataFile] = []
+    if base and redefines:
+        removed = base.files
+        _check_known(model, removed, pending.known_rows)
+    elif base:
+        # Another unit may have made the table, or added a column, since this one began.
+        staging.adopt(base)
+        pending.added = _fitted(staging, pending.added)
+        removed, kept_rows = _replace(model, staging, base, pending)
+        removed += table.superseded(base, receipt) if receipt and pending.interval is None else []
+    if kept_rows and model.batching and not (table.serialises_commits or model.sequential):
+        raise PlanError(
+            f"{model.name}: this interval shares a file with others, and two such rewrites at once "
+            "would corrupt plain Parquet on S3. Set sequential=True, or use Delta or Iceberg."
+        )
+    return Commit(
+        base=base,
+        added=pending.added + kept_rows,
+        removed=list(dict.fromkeys(removed)),
+        schema=staging.schema,
+        folders=staging.folders or [],
+        redefines=redefines,
+        receipt=receipt,
+    )
+
+
+def _fitted(staging: Staging, files: list[DataFile]) -> list[DataFile]:
+    fitted = []
+    for file in files:
+        fitted += [file] if staging.fits(file) else staging.rewritten([file], file.schema)
+    return fitted
+
+
+def _replace(
+    model: Model, staging: Staging, base: Snapshot, pending: Pending
+) -> tuple[list[DataFile], list[DataFile]]:
+    """The old files that go, and new ones for those of their rows that stay."""
+    selections = pending.replaced(model, staging.schema)
+    if not selections and not base.is_outdated:
+        return [], []
+    files = base.files
+    for selection in selections:
+        dropped, rest = staging.without(files, selection)
+        gone = set(dropped)
+        files = [file for file in files if file not in gone] + rest
+    old, left = set(base.files), set(files)
+    fresh = [file for file in files if file not in old]
+    if base.is_outdated:
+        untouched = [file for file in files if file in old]
+        return list(base.files), fresh + staging.rewritten(untouched, staging.schema)
+    return [file for file in base.files if file not in left], fresh
+
+
+def _check_known(model: Model, files: list[DataFile], known_rows: int | None) -> None:
+    # A file whose format does not know its size has at least one row.
+    foreign = sum(1 if file.rows is None else file.rows for file in files if not file.is_ours)
+    if known_rows is not None and foreign > known_rows:
+        raise PlanError(
+            f"{model.name} replaces its whole table, which holds {foreign:,} rows that it did not "
+            "write. Set truncate_table=True to let it, or give it another location."
+        )

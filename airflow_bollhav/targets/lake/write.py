@@ -1,0 +1,223 @@
+"""One unit's write: stage new files, and note which old rows they replace."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import pyarrow as pa
+
+from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.intervals import label
+from airflow_bollhav.core.receipts import Receipt
+from airflow_bollhav.core.writing import Clearing, keeps_to_interval
+from airflow_bollhav.errors import DataError, DefinitionError
+from airflow_bollhav.targets.lake.base import FileTable
+from airflow_bollhav.targets.lake.changes import (
+    AddPartitions,
+    Append,
+    Change,
+    Overwrite,
+    ReplacePartitions,
+)
+from airflow_bollhav.targets.lake.committing import Pending, publish
+from airflow_bollhav.targets.lake.engines import distinct_keys, engine_for, session_of
+from airflow_bollhav.targets.lake.files import DataFile, Snapshot
+from airflow_bollhav.targets.lake.native import SparkTable, native_table
+from airflow_bollhav.targets.lake.neighbours import linked
+from airflow_bollhav.targets.lake.schemas import cast_exactly, unfit
+from airflow_bollhav.targets.lake.selections import Among, Between, Selection
+from airflow_bollhav.targets.lake.staging import Staging
+from airflow_bollhav.targets.protocol import Load
+
+
+class LakeWrite:
+    def __init__(self, load: Load, table: FileTable) -> None:
+        self._load, self._model, self._table = load, load.run.model, table
+        self._staging = Staging(self._model, table)
+        self._pending = Pending()
+        self._began = self._laid_out = self._failed = False
+
+    @property
+    def rows(self) -> int:
+        return sum(file.rows or 0 for file in self._pending.added)
+
+    def write(self, result: object) -> None:
+        failed_before, self._failed = self._failed, True
+        for part in _parts(result):
+            rows = part.rows if isinstance(part, Change) else part
+            self._staging.session = session_of(rows) or self._staging.session
+            if isinstance(part, Change):
+                self._began = True
+                self._apply(part)
+            else:
+                self._add(part)
+        if not self._began:
+            self._add(None)
+        self._failed = failed_before
+
+    def write_query(self, select: str) -> None:
+        raise DefinitionError(
+            f"{self._model.name} has a query, which runs only in Postgres. Give it read= instead."
+        )
+
+    def written(self) -> object:
+        if not self._laid_out:
+            return None
+        self._staging.settle()
+        if not self._staging.schema.names:
+            return None
+        frame = self._staging.read(self._pending.added)
+        return linked(frame, self._model, self._load.run.connections, self._staging.session)
+
+    def commit(self, receipt: Receipt) -> None:
+        if self._failed:
+            raise DataError(
+                f"{self._model.name}: a write failed partway, so nothing is committed. "
+                "Let its error rise instead of catching it."
+            )
+        if not self._laid_out:
+            return
+        self._staging.settle()
+        if self._native:
+            self._native.publish(self._staging.read(self._pending.added), self._pending, receipt)
+        else:
+            publish(self._model, self._table, self._staging, self._pending, receipt)
+
+    def close(self) -> None:
+        self._staging.discard()
+
+    def _add(self, rows: object) -> None:
+        """Rows with no wrapper, which follow the write mode."""
+        clearing = Clearing.NOTHING if self._began else self._load.clearing
+        self._began = True
+        if clearing is Clearing.EVERYTHING:
+            self._pending = Pending(everything=True, known_rows=self._load.known_rows)
+        files = self._stage(rows)
+        if keeps_to_interval(self._model) and (within := self._within_interval(files)):
+            if self._staging.any_rows(files, within, inside=False):
+                raise DataError(
+                    f"{self._model.name}: its result has rows whose {within.column} is null or "
+                    f"outside {label(self._load.interval, self._model.zone)}, and no rerun could "
+                    "replace them. Keep to since <= time < until."
+                )
+        if clearing is Clearing.INTERVAL:
+            self._pending.interval = self._load.interval
+        self._pending.added += files
+
+    def _apply(self, change: Change) -> None:
+        if isinstance(change, Append) and change.rows is None:
+            return
+        if isinstance(change, Overwrite):
+            self._pending, self._laid_out = Pending(everything=True), False
+        files = self._stage(change.rows)
+        if isinstance(change, ReplacePartitions):
+            self._replace(change, files)
+        elif isinstance(change, AddPartitions):
+            files = self._unseen(self._by(change, files), files)
+        self._pending.added += files
+
+    def _stage(self, rows: object) -> list[DataFile]:
+        if not self._laid_out:
+            redefines = self._pending.everything or not self._before or self._before.is_empty
+            self._staging.start_from(self._before, redefines=redefines)
+            self._laid_out = True
+        files = self._staging.stage(rows, engine_for(session_of(rows), self._table.store))
+        self._staging.check_required(files)
+        return files
+
+    def _replace(self, change: ReplacePartitions, files: list[DataFile]) -> None:
+        by = self._by(change, files)
+        if not by:
+            if files:
+                self._pending = Pending(everything=True)
+            return
+        if change.values is None:
+            chosen = Among(by, frozenset(self._keys(files, by)))
+        else:
+            chosen = Among(by, self._typed_keys(by, change.values))
+            if self._staging.any_rows(files, chosen, inside=False):
+                raise DataError(
+                    f"{self._model.name}: its result has rows whose {', '.join(by)} is not among "
+                    "the partitions to replace. Filter them out, or list their partitions too."
+                )
+        if chosen.keys:
+            self._pending.added = self._excluding(self._pending.added, chosen)
+            self._pending.selections.append(chosen)
+
+    def _unseen(self, by: tuple[str, ...], files: list[DataFile]) -> list[DataFile]:
+        if not files:
+            return []
+        held: set[tuple[Any, ...]] = set()
+        if self._before and not self._before.is_empty and not self._pending.everything:
+            if not by:
+                return []
+            held = self._native.keys(by) if self._native else self._keys(self._before.files, by)
+        if not by:
+            return [] if self._pending.added else files
+        return self._excluding(
+            files, Among(by, frozenset(held | self._keys(self._pending.added, by)))
+        )
+
+    def _excluding(self, files: list[DataFile], selection: Selection) -> list[DataFile]:
+        dropped, rest = self._staging.without(files, selection)
+        gone = set(dropped)
+        return [file for file in files if file not in gone] + rest
+
+    def _by(self, change: ReplacePartitions | AddPartitions, files: object) -> tuple[str, ...]:
+        target = self._model.target
+        given = [change.by] if isinstance(change.by, str) else change.by
+        by = tuple(given or target.partition_by or filter(None, [target.partitioned_by]))
+        for name in by if files else ():
+            if name not in (names := self._staging.schema.names):
+                raise DataError(
+                    f"{self._model.name} tells partitions apart by {name!r}, which its result "
+                    f"lacks. Add the column.{suggest(name, names)}"
+                )
+        return by
+
+    def _keys(self, files: Sequence[DataFile], by: Sequence[str]) -> set[tuple[Any, ...]]:
+        return distinct_keys(self._staging.engine, files, self._staging.schema, by)
+
+    def _typed_keys(self, by: Sequence[str], values: Sequence[Any]) -> frozenset[tuple[Any, ...]]:
+        keys = [key if isinstance(key, tuple | list) else (key,) for key in values]
+        if any(len(key) != len(by) for key in keys):
+            raise DataError(f"{self._model.name}: give each partition one value for each of {by}.")
+        columns = []
+        for place, name in enumerate(by):
+            given, kind = pa.array([key[place] for key in keys]), self._staging.type_of(name)
+            try:
+                columns.append(
+                    cast_exactly(given, kind or given.type, self._model.zone).to_pylist()
+                )
+            except pa.ArrowException:
+                raise unfit(self._model.name, name, given.type, kind) from None
+        return frozenset(zip(*columns, strict=True))
+
+    def _within_interval(self, files: list[DataFile]) -> Between | None:
+        if not files or self._load.interval is None:
+            return None
+        return Pending.bounds(self._model, self._staging.schema, self._load.interval)
+
+    @cached_property
+    def _native(self) -> SparkTable | None:
+        return native_table(self._table, self._staging.session, self._model)
+
+    @cached_property
+    def _before(self) -> Snapshot | None:
+        return (self._native or self._table).snapshot()
+
+
+def _parts(result: object) -> Iterator[object]:
+    """Each wrapper and Spark frame by itself, and each run of other rows as one stream."""
+
+    def stands_alone(item: object) -> bool:
+        return isinstance(item, Change) or session_of(item) is not None
+
+    is_stream = isinstance(result, Iterator | list | tuple) and not hasattr(result, "schema")
+    if not is_stream or isinstance(result, Mapping):
+        yield result
+        return
+    assert isinstance(result, Iterable)
+    for alone, items in groupby(result, stands_alone):
+        yield from items if alone else [items]
