@@ -10,20 +10,23 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from airflow_bollhav.core.checks import parse_checks
-from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.declaration import MAX_NAME_BYTES, suggest
 from airflow_bollhav.errors import DefinitionError
-from airflow_bollhav.layers.jobs import BUILT_IN_BASES, Config, Input, Job
-from airflow_bollhav.layers.keys import NAME, FileOptions, JobKeys, Keys, Settings, SharedKeys
+from airflow_bollhav.layers.jobs import BUILT_IN_BASES, Config, Input, Job, file_kind
+from airflow_bollhav.layers.keys import (
+    NAME,
+    POLICY_KEYS,
+    FileOptions,
+    JobKeys,
+    Keys,
+    Settings,
+    SharedKeys,
+)
 from airflow_bollhav.layers.yaml_file import Place, YamlFile
 
 K = TypeVar("K", bound=Keys)
 
 _SECTIONS = ("configs", "layers")
-_POLICY_KEYS = ("incremental_type", "incremental_date_grain", "incremental_unit")
-_FILE = re.compile(
-    r"\.(csv|tsv|txt|parquet|xlsx|xlsm|xlsb|xls|ods|json|jsonl|ndjson)(\.gz|\.bz2|\.zip)?/?$",
-    re.IGNORECASE,
-)
 
 
 def load_config(path: Path | str) -> Config:
@@ -73,7 +76,7 @@ def resolve_input(given: str | FileOptions, tables: Collection[str]) -> Input:
         return Input(value, "job", options)
     if "://" in value or Path(value).is_absolute():
         return Input(value, "path", options)
-    return Input(value, "file" if _FILE.search(value) else "table", options)
+    return Input(value, "file" if file_kind(value) else "table", options)
 
 
 def _layer_folders(file: YamlFile) -> dict[str, PurePosixPath]:
@@ -133,6 +136,9 @@ def _job(
             parse_checks([test])
         except DefinitionError as error:
             raise file.error((*place, "tests", index), str(error)) from None
+    if len(f"{place[0]}_{keys.output_table_name}".encode()) > MAX_NAME_BYTES:
+        message = f"With its layer, a table's name may take {MAX_NAME_BYTES} bytes. Shorten it."
+        raise file.error((*place, "output_table_name"), message)
     source = _source_file(config, file, place, keys.module)
     return Job(
         layer=place[0],
@@ -145,7 +151,7 @@ def _job(
         partition_by=list(dict.fromkeys(keys.partition_by)),
         incremental=keys.incremental,
         incremental_column=keys.incremental_column,
-        incremental_policy=keys.model_dump(include=set(_POLICY_KEYS), exclude_unset=True),
+        incremental_policy=keys.model_dump(include=set(POLICY_KEYS), exclude_unset=True),
         declared_format=keys.table_format,
         unload=keys.unload,
         description=keys.description,

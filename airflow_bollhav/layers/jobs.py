@@ -1,5 +1,6 @@
 """A project as its config declares it, with every name resolved."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,26 @@ BUILT_IN_BASES = {
     "ETLBaseParquetPandas": BuiltInBase("pandas", "parquet"),
     "ETLBaseParquetPolars": BuiltInBase("polars", "parquet"),
 }
+
+_FILE_KINDS = {
+    "delimited": "csv|tsv|txt",
+    "workbook": "xlsx|xlsm|xlsb|xls|ods",
+    "json": "json",
+    "json_lines": "jsonl|ndjson",
+    "parquet": "parquet",
+}
+
+
+def under(root: str, name: str) -> str:
+    return f"{root.rstrip('/')}/{name}"
+
+
+def file_kind(name: str) -> str | None:
+    """The kind of flat file that a name's ending stands for, if any."""
+    for kind, endings in _FILE_KINDS.items():
+        if re.search(rf"\.({endings})(\.gz|\.bz2|\.zip)?/?$", name, re.IGNORECASE):
+            return kind
+    return None
 
 
 @dataclass(frozen=True)
@@ -132,6 +153,7 @@ class Config:
         )
 
     def _absolute(self, location: str) -> str:
+        location = location.removeprefix("file://")
         if "://" in location:
             return location
         # Jobs append file names to `self.bucket`, so a closing slash stays.

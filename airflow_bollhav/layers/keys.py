@@ -15,6 +15,7 @@ from pydantic import (
 
 NAME = r"\w[\w-]*"
 OVERWRITE, APPEND = -1, 0
+POLICY_KEYS = ("incremental_type", "incremental_date_grain", "incremental_unit")
 
 
 def _name(text: str) -> str:
@@ -44,6 +45,17 @@ def _unit(value: object) -> object:
 
 def _listed(value: object) -> object:
     return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _tab(value: object) -> object:
+    return {"\t": "tab", "\\t": "tab", " ": "space"}.get(str(value), value)
+
+
+def _separator(text: str) -> str:
+    character = {"tab": "\t", "space": " "}.get(text.lower(), text)
+    if len(character.encode()) != 1 or character == '"':
+        raise ValueError("Give one ASCII character, tab or space")
+    return character
 
 
 def _either(*schemas: dict[str, Any]) -> WithJsonSchema:
@@ -99,7 +111,7 @@ class FileOptions(Keys):
 
     path: Text
     """The file, as it would be written without options."""
-    separator: Annotated[str, Field(min_length=1)] | None = None
+    separator: Annotated[Text, BeforeValidator(_tab), AfterValidator(_separator)] | None = None
     """The character between values, or `tab`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other of the two may then group thousands."""
@@ -109,6 +121,8 @@ class FileOptions(Keys):
     """How dates are spelled, such as `%d/%m/%Y`."""
     header_row: Annotated[int, Field(ge=1)] | None = None
     """The row that holds the column names, counted from 1."""
+    footer_rows: Annotated[int, Field(ge=0)] | None = None
+    """How many rows at the end, such as totals, to leave out. Empty rows do not count."""
     sheet: Text | None = None
     """The sheet of a workbook."""
     text_columns: Columns = []
@@ -151,6 +165,8 @@ class Settings(SharedKeys):
     """The database in generated Snowflake DDL."""
     enforce_tests: bool = False
     """Hold a job's output back if one of its tests fails. If not set, tests warn."""
+    normalize_values: bool = False
+    """Read flat files' dates, numbers and missing values in any clear spelling."""
     spark_profile: Name | None = None
     """The file in configs/spark/ to use, without `.toml`."""
 

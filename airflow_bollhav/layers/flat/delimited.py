@@ -1,0 +1,143 @@
+"""CSV and its kin."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import polars as pl
+
+from airflow_bollhav.layers.flat.layout import SAMPLE_ROWS, cut_table, extent, find_header
+from airflow_bollhav.layers.flat.reading import Reading
+
+SAMPLE_BYTES = 1 << 20
+SEPARATORS = ",;\t|"
+
+_WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})?")
+_FRACTION = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?)?")
+
+
+def read_delimited(data: bytes, reading: Reading) -> pl.DataFrame:
+    """The file's table. Columns are text, except those that are plainly numbers."""
+    data = _as_utf8(data, reading)
+    sample = _decoded(data[:SAMPLE_BYTES], reading, whole=len(data) <= SAMPLE_BYTES)
+    separator = reading.separator = reading.options.separator or _separator(sample)
+    numbered = list(
+        islice(_rows(sample, separator), SAMPLE_ROWS + (reading.options.header_row or 0))
+    )
+    rows = [row for _, row in numbered]
+    at = find_header(rows, reading)
+    header, body = rows[at], rows[at + 1 :]
+    line_ends = set(re.findall(r"\r\n?|\n", sample))
+    reading.repaired |= at > 0 or len(line_ends) > 1
+
+    line_end = "\r" if line_ends == {"\r"} else "\n"
+    width = max(map(len, rows[at:]))
+    as_text = {f"column_{index}": pl.String() for index in range(width)}
+    layout = {"separator": separator, "eol_char": line_end, "skip_lines": numbered[at][0]}
+    cells = None
+    # Polars splits a quoted value that has a space before it, as in `1, "a, b"`.
+    if f'{separator} "' not in sample:
+        cells = _parsed(data, as_text | _numbers(header, body, reading), layout)
+        cells = _parsed(data, as_text, layout) if cells is None else cells
+    if cells is None or any(not _is_empty(extra) for extra in cells[:, len(header) :]):
+        cells = _parsed_slowly(_decoded(data, reading), separator, at, len(header), reading)
+    return cut_table(cells, header, reading)
+
+
+def _as_utf8(data: bytes, reading: Reading) -> bytes:
+    if reading.options.encoding:
+        reading.repaired = True
+        data = _decoded(data, reading, reading.options.encoding).encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _decoded(data: bytes, reading: Reading, encoding: str = "utf-8", *, whole: bool = True) -> str:
+    try:
+        return codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
+    except LookupError:
+        raise reading.refusal(f"has the encoding {encoding!r}, which is not known.") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise reading.refusal(
+            f"is not {encoding} text (line {line}). Save it as UTF-8, or name its encoding.",
+            "encoding: cp1252",
+        ) from None
+
+
+def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the line that it ends on."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    stream = io.StringIO(text, newline="")
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
+    return ((reader.line_num, row) for row in reader)
+
+
+def _separator(sample: str) -> str:
+    """The one that splits the most rows into the same number of cells."""
+
+    def fit(separator: str) -> tuple[int, bool, int]:
+        rows = [row for _, row in islice(_rows(sample, separator), SAMPLE_ROWS) if extent(row)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        width, count = max(widths.items(), key=lambda each: each[::-1], default=(0, 0))
+        # In a file of one column, only some values hold such a character.
+        splits = count * 3 > len(rows) and (separator == "," or count > 1 or len(rows) == 1)
+        has_header = bool(rows) and len(rows[0]) == width
+        return count * splits, has_header, width * splits
+
+    return max(SEPARATORS, key=fit)
+
+
+def _numbers(header: list[str], body: list[list[str]], reading: Reading) -> dict[str, pl.DataType]:
+    """The columns that start with plain numbers, which Polars parses faster as it reads."""
+    found: dict[str, pl.DataType] = {}
+    points_are_decimal = reading.separator == "," and reading.options.decimal != ","
+    for index, name in enumerate(header):
+        values = [row[index] for row in body if index < len(row)]
+        if not any(values) or name.strip() in reading.options.text_columns:
+            continue
+        if all(map(_WHOLE.fullmatch, values)):
+            found[f"column_{index}"] = pl.Int64()
+        elif points_are_decimal and all(map(_FRACTION.fullmatch, values)):
+            found[f"column_{index}"] = pl.Float64()
+    return found
+
+
+def _parsed(data: bytes, schema: object, layout: dict[str, object]) -> pl.DataFrame | None:
+    try:
+        return pl.read_csv(
+            data, has_header=False, schema=schema, missing_columns="insert", **layout
+        )  # type: ignore[arg-type]
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _is_empty(column: pl.Series) -> bool:
+    return not (column.str.strip_chars() != "").any()
+
+
+def _parsed_slowly(
+    text: str, separator: str, header: int, width: int, reading: Reading
+) -> pl.DataFrame:
+    """Python's reader takes more than Polars' does, and can say where a file goes wrong."""
+    reading.repaired = True
+    rows, line = [], 0
+    try:
+        for index, (end, row) in enumerate(_rows(text, separator, strict=True)):
+            if index > header and extent(row) > width:
+                raise reading.refusal(
+                    f"has {extent(row)} values on line {line + 1}, but {width} column names. Put "
+                    f"quotes around a value that holds {separator!r}."
+                )
+            if index > header:
+                rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
+            line = end
+    except csv.Error:
+        raise reading.refusal(
+            f'has a stray or unclosed quote from line {line + 1}. Write " as "" inside quotes.'
+        ) from None
+    schema = {f"column_{index}": pl.String for index in range(width)}
+    return pl.DataFrame(rows, schema=schema, orient="row")

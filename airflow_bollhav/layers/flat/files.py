@@ -1,0 +1,68 @@
+"""A flat file's bytes as a frame, by the ending of its name."""
+
+import bz2
+import codecs
+import gzip
+import io
+import zipfile
+import zlib
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from airflow_bollhav.layers.flat.delimited import read_delimited
+from airflow_bollhav.layers.flat.reading import Reading
+from airflow_bollhav.layers.flat.values import with_types
+from airflow_bollhav.layers.flat.workbook import read_workbook
+from airflow_bollhav.layers.jobs import file_kind
+
+MAX_UNPACKED_BYTES = 4 << 30
+
+
+def read_flat_file(data: bytes, reading: Reading) -> pl.DataFrame:
+    kind = file_kind(reading.location)
+    data = _unpacked(data, reading)
+    if kind in ("json", "json_lines"):
+        return _read_json(data, reading, lines=kind == "json_lines")
+    read = read_workbook if kind == "workbook" else read_delimited
+    return with_types(read(data, reading), reading)
+
+
+def _unpacked(data: bytes, reading: Reading) -> bytes:
+    ending = PurePosixPath(reading.location).suffix.lower()
+    if ending not in (".gz", ".bz2", ".zip"):
+        return data
+    try:
+        if ending == ".zip":
+            stream = _only_member(zipfile.ZipFile(io.BytesIO(data)), reading)
+        else:
+            stream = (gzip if ending == ".gz" else bz2).open(io.BytesIO(data))
+        unpacked = io.BytesIO()
+        while block := stream.read(1 << 24):
+            unpacked.write(block)
+            if unpacked.tell() > MAX_UNPACKED_BYTES:
+                raise reading.refusal("unpacks to more than 4 GiB. Unpack it, or split it.")
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise reading.refusal(f"cannot be unpacked ({error}). Pack it again.") from None
+    return unpacked.getvalue()
+
+
+def _only_member(archive: zipfile.ZipFile, reading: Reading) -> io.BufferedIOBase:
+    reading.repaired = True
+    names = [name for name in archive.namelist() if name[-1] != "/" and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise reading.refusal(f"holds {len(names)} files. Pack exactly one.")
+    member: io.BufferedIOBase = archive.open(names[0])  # type: ignore[assignment]
+    return member
+
+
+def _read_json(data: bytes, reading: Reading, *, lines: bool) -> pl.DataFrame:
+    read = pl.read_ndjson if lines else pl.read_json
+    try:
+        return read(io.BytesIO(data.removeprefix(codecs.BOM_UTF8)), infer_schema_length=None)
+    except (pl.exceptions.PolarsError, RuntimeError) as error:
+        wanted = "one object on each line" if lines else "one array of objects"
+        raise reading.refusal(
+            f"is not UTF-8 JSON with {wanted} ({str(error).splitlines()[0]}). Correct it. "
+            "A file with an object on each line must end in .jsonl, and any other in .json."
+        ) from None

@@ -1,0 +1,66 @@
+"""Excel and OpenDocument workbooks."""
+
+import logging
+from typing import Any
+
+import polars as pl
+
+from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.layers.extras import import_extra
+from airflow_bollhav.layers.flat.layout import SAMPLE_ROWS, cut_table, find_header
+from airflow_bollhav.layers.flat.reading import Reading
+
+# It warns of every empty column, such as a margin.
+logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
+
+
+def read_workbook(data: bytes, reading: Reading) -> pl.DataFrame:
+    """One sheet's table, with the values that saving it as CSV would give."""
+    fastexcel = import_extra("fastexcel", "excel")
+    reading.repaired = True
+    try:
+        book = fastexcel.read_excel(data)
+        sheet = _sheet(book, reading)
+        as_text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        at = find_header(
+            as_text.head(SAMPLE_ROWS + (reading.options.header_row or 0)).rows(), reading
+        )
+        cells = as_text.slice(at + 1)
+        if cells.height:
+            typed = book.load_sheet(
+                sheet, header_row=None, skip_rows=at + 1, schema_sample_rows=None
+            )
+            pairs = zip(typed.to_polars(), cells, strict=True)
+            cells = pl.DataFrame(_spelled(column, text) for column, text in pairs)
+    except fastexcel.FastExcelError as error:
+        cause = str(error).splitlines()[0]
+        raise reading.refusal(
+            f"cannot be read as a workbook ({cause}). Save it again as .xlsx, with no password."
+        ) from None
+    return cut_table(cells, as_text.row(at), reading)
+
+
+def _sheet(book: Any, reading: Reading) -> str:
+    names: list[str] = book.sheet_names
+    if wanted := reading.options.sheet:
+        if found := [name for name in names if name.strip().lower() == wanted.lower()]:
+            return found[0]
+        raise reading.refusal(f"has no sheet {wanted!r}, only {names}.{suggest(wanted, names)}")
+    if len(names) == 1:
+        return names[0]
+    sheets = (book.load_sheet(name, header_row=None, n_rows=1) for name in names)
+    used = [sheet.name for sheet in sheets if sheet.height and sheet.visible == "visible"] or names
+    if len(used) > 1:
+        reading.doubt(f"has several sheets, {used}. Say which to read.", f"sheet: {used[0]}")
+    return str(used[0])
+
+
+def _spelled(typed: pl.Series, text: pl.Series) -> pl.Series:
+    """The text of a column. The library's own would round numbers and give dates a time."""
+    if typed.dtype.is_float():
+        whole = ((typed == typed.round()) & (typed.abs() < 2**53)).all()
+        return (typed.cast(pl.Int64) if whole else typed).cast(pl.String)
+    dated = text.str.contains(r"^\d{4}-\d\d-\d\d \d\d:")
+    if dated.any() and text.filter(dated).str.ends_with(" 00:00:00").all():
+        return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
+    return text

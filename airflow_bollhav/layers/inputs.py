@@ -1,0 +1,129 @@
+"""Load what `input_tables` names, as the frames of one engine."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.written import LinkedFrame
+from airflow_bollhav.errors import DataError
+from airflow_bollhav.layers import frames
+from airflow_bollhav.layers.config import resolve_input
+from airflow_bollhav.layers.destinations import format_of, lake_target
+from airflow_bollhav.layers.jobs import BRONZE_LAYER, FLATFILE_LAYER, Engine, Input, Job, under
+from airflow_bollhav.layers.keys import FileOptions
+from airflow_bollhav.layers.workspace import Workspace
+from airflow_bollhav.targets.lake import open_table
+
+if TYPE_CHECKING:
+    from airflow_bollhav.layers.file_inputs import Files
+
+
+def load_inputs(
+    space: Workspace, names: Mapping[str, Any], engine: Engine, spark: Any
+) -> dict[str, Any]:
+    loader, loaded = _Loader(space, engine, spark), {}
+    for alias, value in names.items():
+        # A base is only told each input's name, so a file's options are looked up again.
+        declared = space.job.inputs.get(alias)
+        if not (declared and declared.value == value):
+            given = FileOptions(**value) if isinstance(value, Mapping) else str(value)
+            declared = resolve_input(given, space.config.jobs)
+        loaded[alias] = loader.load(declared)
+    return loaded
+
+
+def rows_to_test(space: Workspace, frame: Any, returned: Any) -> LinkedFrame:
+    """For a job that wrote nothing through us: what it returned, else its table as it stands."""
+    engine = frames.engine_of(frame) or frames.engine_of(returned) or space.job.engine or "polars"
+    spark = space.session() if engine == "spark" else None
+    if frame is None and frames.engine_of(returned) and space.job.unload:
+        frame = frames.ready(returned)
+    if frame is None and (table := space.table(space.job, spark)).exists():
+        frame = frames.from_table(table, engine)
+    return LinkedFrame(frame, lambda name: load_inputs(space, {"": name}, engine, spark)[""])
+
+
+class _Loader:
+    def __init__(self, space: Workspace, engine: Engine, spark: Any) -> None:
+        self._space, self._engine, self._spark = space, engine, spark
+        self._config, self._job = space.config, space.job
+
+    @cached_property
+    def _files(self) -> "Files":
+        from airflow_bollhav.layers.file_inputs import Files
+
+        return Files(self._space, self._engine, self._spark)
+
+    def load(self, given: Input) -> Any:
+        if given.kind == "job":
+            return self._from_job(given.value)
+        in_catalog = self._catalog_name(given) if self._spark and given.kind == "table" else None
+        if in_catalog and _has_table(self._spark, in_catalog):
+            return self._spark.table(in_catalog)
+        places = list(dict.fromkeys(self._places(given)))
+        for place in places:
+            frame = self._files.read(place, given.options)
+            if frame is not None or (frame := self._from_folder(place)) is not None:
+                return frame
+        tried = ", ".join(filter(None, [in_catalog, *places]))
+        near = suggest(given.value, [*self._config.jobs, *self._files.beside(places[0])])
+        raise DataError(
+            f"{self._job.declared_at}: the input {given.value!r} is no job's table, and was not "
+            f"found at {tried}. Correct the name, or put it there.{near}"
+        )
+
+    def _from_job(self, name: str) -> Any:
+        space = self._space
+        upstream: Job | None = self._config.jobs.get(name)
+        if upstream is None:
+            raise DataError(f"{self._job.declared_at}: the job of {name} is broken. Correct it.")
+        if (table := space.table(upstream, self._spark)).exists():
+            return frames.from_table(table, self._engine)
+        rows = space.recompute(upstream) if space.recompute and upstream is not self._job else None
+        if rows is not None:
+            return frames.converted(rows, self._engine, self._spark)
+        raise DataError(
+            f"{self._job.declared_at}: {self._job.table} reads {name}, which has no table at "
+            f"{table.location} yet. Run it first: bollhav run --{upstream.layer}"
+        )
+
+    def _places(self, given: Input) -> Iterator[str]:
+        if given.kind == "path":
+            yield given.value.removeprefix("file://")
+            return
+        config, name = self._config, given.value.replace("\\", "/")
+        roots = [config.flatfile_root, config.output_root]
+        if given.kind == "table" and self._job.layer != FLATFILE_LAYER:
+            roots.reverse()
+        yield from (under(root, name) for root in (*roots, str(config.root)))
+
+    def _from_folder(self, place: str) -> Any:
+        if table_format := self._files.format_at(place):
+            name = place.rstrip("/").rpartition("/")[2]
+            target = lake_target(self._config, name[:63], table_format, place)
+            table = open_table(target, self._space.connections, spark=self._spark)
+            if table.exists():
+                return frames.from_table(table, self._engine)
+        return None
+
+    def _catalog_name(self, given: Input) -> str:
+        settings, name = self._config.settings, given.value
+        table_format, in_bronze = (
+            format_of(self._config, self._job),
+            self._job.layer == BRONZE_LAYER,
+        )
+        if table_format == "delta":
+            return name if in_bronze else f"{settings.catalog}.{name}"
+        if in_bronze and ("." in name or table_format == "parquet"):
+            return f"{settings.source_catalog}.{name}"
+        return f"{settings.catalog}.{settings.schema_name}.{name}"
+
+
+def _has_table(spark: Any, name: str) -> bool:
+    from pyspark.errors import AnalysisException
+
+    try:
+        return bool(spark.catalog.tableExists(name))
+    except AnalysisException:  # No such catalog, or not a table's name at all.
+        return False

@@ -1,0 +1,103 @@
+"""Build a job's base class, bind its `process_data`, and run it."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from types import MethodType
+from typing import Any
+
+from airflow_bollhav.errors import DefinitionError
+from airflow_bollhav.layers.importing import inside, load_base, load_process_data, project_modules
+from airflow_bollhav.layers.jobs import FLATFILE_LAYER
+from airflow_bollhav.layers.keys import POLICY_KEYS, SharedKeys
+from airflow_bollhav.layers.workspace import Workspace
+
+Performance = Callable[[Workspace], Any]
+"""Runs the workspace's job, and returns what its `process_data` returned."""
+
+
+def performance(process_data: Callable[..., Any] | None = None) -> Performance:
+    return partial(_perform, process_data=process_data)
+
+
+def _perform(space: Workspace, process_data: Callable[..., Any] | None) -> Any:
+    results = []
+    with inside(space.config), space.entered():
+        function = process_data or load_process_data(space.job)
+        _check_signature(function, space)
+        base = load_base(space.job)
+        instance = base(**_keywords(base, space))
+
+        def recorded(self: object, *arguments: Any, **keywords: Any) -> Any:
+            results.append(function(self, *arguments, **keywords))
+            return results[-1]
+
+        instance.process_data = MethodType(recorded, instance)
+        _ship_project_code(space)
+        instance.run()
+    return results[-1] if results else None
+
+
+def _check_signature(function: Callable[..., Any], space: Workspace) -> None:
+    try:
+        inspect.signature(function).bind("self", "input_tables")
+    except TypeError:
+        raise DefinitionError(
+            f"{space.job.file}: process_data{inspect.signature(function)} cannot be called with "
+            "a base and its inputs. Write `def process_data(self, input_tables):`."
+        ) from None
+
+
+def _keywords(base: type, space: Workspace) -> dict[str, Any]:
+    from airflow_bollhav.layers.bases import _Base
+
+    config, job, settings = space.config, space.job, space.config.settings
+    ours = issubclass(base, _Base)
+    if not ours:
+        spark: Any = _LazySession(space)
+    else:
+        spark = space.session() if getattr(base, "engine", None) == "spark" else None
+    keywords = {
+        "spark": spark,
+        "layer": job.layer,
+        "bucket": config.flatfile_root if job.layer == FLATFILE_LAYER else config.output_root,
+        "input_tables": {alias: each.value for alias, each in job.inputs.items()},
+        "output_table_name": job.output_table_name,
+        "partition_by": [*job.partition_by],
+        # A rehearsal can hold back our own bases' writes, but can only ask this of the others.
+        "unload": job.unload and (ours or not space.recompute),
+        "incremental": job.incremental,
+        "catalog": settings.source_catalog,
+        "save_catalog": settings.catalog,
+        "fixed_schema": settings.schema_name,
+        "incremental_column": job.incremental_column,
+    }
+    # A class that was written before these keys existed need not take them.
+    parameters = inspect.signature(base).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    policy = SharedKeys(**job.incremental_policy)
+    for key in POLICY_KEYS:
+        needed = key in parameters and parameters[key].default is inspect.Parameter.empty
+        if needed or (key in job.incremental_policy and (takes_any or key in parameters)):
+            keywords[key] = getattr(policy, key)
+    return keywords
+
+
+class _LazySession:
+    """For a base that may or may not use Spark: the session starts when it is first touched."""
+
+    def __init__(self, space: Workspace) -> None:
+        self._start = cache(space.session)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._start(), name)
+
+
+def _ship_project_code(space: Workspace) -> None:
+    """Spark's workers cannot import the project, so a UDF must carry its macros with it."""
+    if "pyspark" in sys.modules:
+        from pyspark import cloudpickle
+
+        for module in project_modules(space.config.root):
+            cloudpickle.register_pickle_by_value(module)
