@@ -1,0 +1,21 @@
+"""An Apache Airflow provider that loads each time interval of a model exactly once."""
+
+from typing import TYPE_CHECKING
+
+from airflow_bollhav._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from airflow_bollhav.factory.build import build_dags
+    from airflow_bollhav.factory.options import TagGroup
+    from airflow_bollhav.factory.tasks import model_tasks
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "build_dags": "factory.build",
+            "TagGroup": "factory.options",
+            "model_tasks": "factory.tasks",
+        },
+    )
+
+__all__ = ["TagGroup", "build_dags", "model_tasks"]

@@ -15,4 +15,20 @@ def get_provider_info() -> dict[str, Any]:
         "operators": part("operators"),
         "sensors": part("sensors"),
         "triggers": part("triggers"),
+        "config": {
+            "bollhav": {
+                "description": "The coverage page.",
+                "options": {
+                    "state_connections": {
+                        "description": "Connections, separated by commas, whose models the "
+                        "coverage page shows although no DAG holds them. Write connection:schema "
+                        "for a state schema other than z_bollhav.",
+                        "version_added": "0.1.0",
+                        "type": "string",
+                        "example": "legacy_warehouse",
+                        "default": "",
+                    }
+                },
+            }
+        },
     }

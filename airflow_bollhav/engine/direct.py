@@ -2,11 +2,11 @@
 
 import time
 from contextlib import closing
+from datetime import UTC, datetime
 
 from airflow_bollhav.core.connections import Connections, EnvironmentConnections
 from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.model import Model
-from airflow_bollhav.core.receipts import Receipt
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.writing import clearing
 from airflow_bollhav.engine.books import Books
@@ -17,17 +17,23 @@ from airflow_bollhav.targets.protocol import Load
 
 
 def load_directly(
-    model: Model, interval: TZInterval | None, *, connections: Connections | None = None
+    model: Model,
+    interval: TZInterval | None,
+    *,
+    connections: Connections | None = None,
+    now: datetime | None = None,
 ) -> Applied:
     """Errors are raised. Only a model in Postgres connects to a database."""
     connections = connections or EnvironmentConnections()
-    run = ModelRun(model, interval, (interval,), connections=connections)
+    run = ModelRun(
+        model, interval, (interval,), now=now or datetime.now(UTC), connections=connections
+    )
     started = time.monotonic()
     with Books(model, connections) as books:
         books.storage.prepare(run)
         load = Load(run, interval, clearing(model, rerun=True))
         with closing(books.storage.begin(load)) as write:
-            receipt: Receipt = fill(Job(books, run, interval, write), work_of(model), started)
+            receipt = fill(Job(books, run, interval, write), work_of(model), started)
             write.commit(receipt)
             if model.target.in_postgres:
                 books.data.commit()

@@ -106,6 +106,11 @@ class Database:
 
     def rollback(self) -> None:
         self._queued, self._begin_queued = [], False
+        if self._conn.pgconn.transaction_status == TransactionStatus.ACTIVE:
+            # A timeout or a signal cut a statement short, and it still holds our locks.
+            with suppress(psycopg.OperationalError):
+                self._conn.cancel_safe(timeout=5)
+            self._conn.close()
         if not self.is_broken and self.in_transaction:
             with suppress(psycopg.OperationalError):  # A dead session has rolled back by itself.
                 self.execute("ROLLBACK")

@@ -1,0 +1,1 @@
+"""DAGs, task groups, schedules and params, from models."""

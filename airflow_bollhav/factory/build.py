@@ -1,0 +1,99 @@
+"""From a folder of models to DAGs."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from airflow.sdk import DAG, TaskGroup, get_parsing_context
+
+from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.engine.work import work_of
+from airflow_bollhav.errors import BollhavError, SettingsError
+from airflow_bollhav.factory import ids
+from airflow_bollhav.factory.dags import Execute, group_dag, problems_dag
+from airflow_bollhav.factory.groups import Group, Groups, form_groups
+from airflow_bollhav.factory.options import Options
+from airflow_bollhav.factory.tasks import add_tasks
+from airflow_bollhav.hooks.binding import in_environment
+from airflow_bollhav.project.discovery import load_project
+from airflow_bollhav.project.problems import Problem
+from airflow_bollhav.project.selection import no_match
+
+
+def build_dags(
+    folder: str | Path,
+    groups: Groups = None,
+    *,
+    execute: Callable[..., object] | None = None,
+    **defaults: Any,
+) -> dict[str, DAG]:
+    """One DAG per tag group, by id. Put them in the DAG file's globals.
+
+    A relative `folder` is relative to the calling file. Inside a task, only that task's own DAG
+    is built. Keywords that are not our options go to `DAG`.
+    """
+    caller = inspect.currentframe()
+    calling_file = caller and caller.f_back and caller.f_back.f_globals.get("__file__")
+    project = load_project(Path(calling_file or ".").parent / Path(folder).expanduser())
+    if not project.problems:
+        project.raise_if_empty()
+    shared, shared_dag_args = Options.split(defaults)
+    problems_id = ids.valid_id(shared.problems_dag_id or f"{shared.dag_id_prefix}problems")
+    problems, by_name = list(project.problems), {model.name: model for model in project.models}
+    wanted = get_parsing_context().dag_id
+    dags: dict[str, DAG] = {}
+    taken = set()
+    for group in form_groups(project.models, groups):
+        options, dag_args = Options.split(defaults, group.options)
+        _check_dag_args(dag_args)
+        dag_id = ids.valid_id(options.dag_id_prefix + group.name)
+        if dag_id == problems_id:
+            dag_id += f"_{ids.digest(group.name)}"
+        if dag_id in taken:
+            raise SettingsError(f"Two groups would both be {dag_id}. Give one a TagGroup name.")
+        taken.add(dag_id)
+        if wanted not in (None, dag_id, problems_id):
+            continue
+        group = _without_faults(group, project.models, options, execute, problems)
+        if group.models and wanted != problems_id:
+            dags[dag_id] = group_dag(dag_id, group, by_name, options, dag_args, execute)
+    if problems and wanted in (None, problems_id):
+        default_args = shared_dag_args.get("default_args")
+        dags[problems_id] = problems_dag(problems_id, sorted(set(problems)), default_args)
+    return dags
+
+
+def _check_dag_args(dag_args: dict[str, Any]) -> None:
+    known = inspect.signature(DAG).parameters.keys() - {"dag_id"}
+    for name in dag_args.keys() - known:
+        hint = suggest(name, [*known, *Options.__dataclass_fields__])
+        raise SettingsError(f"{name!r} is neither one of our options nor an argument of DAG.{hint}")
+
+
+def _without_faults(
+    group: Group,
+    project: Sequence[Model],
+    options: Options,
+    execute: Execute,
+    problems: list[Problem],
+) -> Group:
+    """The group less the models that cannot become tasks, which join `problems`."""
+    if group.tags and not group.models:
+        known = {tag for model in project for tag in model.tags}
+        problems.append(Problem("", f"The group {group.name}: {no_match(group.tags, known)}"))
+    sound = []
+    for model in group.models:
+        try:
+            work_of(model, execute)
+            in_environment(model, options.schema_suffix)
+            if model.operator_args:  # Only Airflow can judge them, so try in a DAG thrown away.
+                add_tasks(TaskGroup("trial", dag=DAG("trial")), model, options, execute, "all_done")
+        except Exception as error:
+            subject = "" if isinstance(error, BollhavError) else f"{model.name}: operator_args: "
+            problems.append(Problem.in_model(model, f"{subject}{error}"))
+        else:
+            sound.append(model)
+    return replace(group, models=sound)

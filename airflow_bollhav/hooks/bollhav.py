@@ -1,0 +1,87 @@
+"""Resolve a model's connection inside a task."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import psycopg
+from airflow.sdk import BaseHook, Connection
+from airflow.sdk.exceptions import AirflowNotFoundException
+from airflow.sdk.log import mask_secret
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from airflow_bollhav.core.connections import DEFAULT_CONNECTION, dsn_from_environment
+from airflow_bollhav.errors import ConnectError
+from airflow_bollhav.sandbox.fallback import sandbox_dsn
+from airflow_bollhav.state.database import connect
+
+_LIBPQ_OPTIONS = {option.keyword.decode() for option in psycopg.pq.Conninfo.get_defaults()}
+
+
+class BollhavHook(BaseHook):
+    """A name is the environment variable's DSN, else the Airflow connection in lower case.
+
+    :param state_conn_id: The connection that holds all state. By default it is beside the data.
+    """
+
+    def __init__(self, state_conn_id: str | None = None) -> None:
+        super().__init__()
+        self.state_name = state_conn_id
+
+    def get_conn(self, name: str | None = None) -> psycopg.Connection[Any]:
+        """A new autocommit connection to the database called `name`, or the default one."""
+        return connect(self.dsn(name), name or DEFAULT_CONNECTION)
+
+    def dsn(self, name: str | None) -> str:
+        if found := dsn_from_environment(name):
+            return self._masked(found)
+        conn_id = (name or DEFAULT_CONNECTION).lower()
+        if connection := self._find(conn_id):
+            return _dsn_of(connection)
+        if found := sandbox_dsn():
+            return self._masked(found)
+        raise ConnectError(
+            f"There is no Airflow connection {conn_id!r} and no variable {conn_id.upper()}. Add a "
+            "Postgres connection with that id, or set the variable to a DSN."
+        )
+
+    def fields(self, name: str) -> Mapping[str, Any] | None:
+        if (connection := self._find(name)) is None:
+            return None
+        parts = {part: getattr(connection, part) for part in _PARTS}
+        given = {part: value for part, value in parts.items() if value not in (None, "")}
+        return given | connection.extra_dejson
+
+    def hide(self, secret: str) -> None:
+        mask_secret(secret)
+
+    def _find(self, conn_id: str) -> Connection | None:
+        with suppress(AirflowNotFoundException):
+            return self.get_connection(conn_id)
+        return None
+
+    def _masked(self, dsn: str) -> str:
+        with suppress(psycopg.ProgrammingError):  # Connecting explains that, without the DSN.
+            if password := conninfo_to_dict(dsn).get("password"):
+                self.hide(str(password))
+        return dsn
+
+
+_PARTS = ("host", "port", "login", "password", "schema")
+
+
+def _dsn_of(connection: Connection) -> str:
+    login, password, port = connection.login, connection.password, connection.port
+    extra = connection.extra_dejson
+    if extra.get("iam"):
+        from airflow.providers.postgres.hooks.postgres import PostgresHook
+
+        login, password, port = PostgresHook(connection.conn_id).get_iam_token(connection)
+    parts = {
+        "host": connection.host,
+        "port": port,
+        "user": login,
+        "password": password,
+        "dbname": connection.schema,
+    } | {option: value for option, value in extra.items() if option in _LIBPQ_OPTIONS}
+    return make_conninfo("", **{option: value for option, value in parts.items() if value})

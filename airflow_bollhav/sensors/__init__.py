@@ -1,0 +1,5 @@
+"""Waiting for upstream contracts."""
+
+from airflow_bollhav.sensors.contracts import ContractSensor
+
+__all__ = ["ContractSensor"]

@@ -1,0 +1,126 @@
+"""Poll the state tables until a wait for upstreams is over."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import psycopg
+from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+from airflow.triggers.base import BaseTrigger, TriggerEvent
+from asgiref.sync import sync_to_async
+
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.engine.attempt import Attempt
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.errors import ConnectError
+from airflow_bollhav.hooks.bollhav import BollhavHook
+from airflow_bollhav.hooks.task_run import TaskRun
+from airflow_bollhav.plan.packing import pack
+from airflow_bollhav.triggers.outline import from_outline, to_outline
+from airflow_bollhav.triggers.waiting import Wake, readiness, ready_and_untried
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Watch:
+    model: dict[str, Any]
+    state_conn_id: str | None
+    run_key: str
+    peers: list[str]
+    dag_id: str
+    run_id: str
+    task_id: str
+    deadline: float
+    poll_seconds: float
+    indexes: list[int] | None
+    """Into the plan. `None` is the sensor's wait: until any interval is ready, or none can be."""
+    slots: int | None
+    """How many instances Airflow lets in at once. It counts deferred ones too."""
+    tasks: int
+
+
+class ContractTrigger(BaseTrigger):
+    """Its event's `wake` says why it ended."""
+
+    def __init__(self, watch: dict[str, Any]) -> None:
+        super().__init__()
+        self._watch = _Watch(**watch)
+
+    @classmethod
+    def for_task(
+        cls,
+        task: TaskRun,
+        deadline: float,
+        indexes: list[int] | None = None,
+        slots: int | None = None,
+        tasks: int = 0,
+    ) -> "ContractTrigger":
+        watch = _Watch(
+            model=to_outline(task.model),
+            state_conn_id=task.binding.state_conn_id,
+            run_key=task.key,
+            peers=sorted(task.attempt.peers),
+            dag_id=task.ti.dag_id,
+            run_id=task.ti.run_id,
+            task_id=task.ti.task_id,
+            deadline=deadline,
+            poll_seconds=task.binding.poll_interval.total_seconds(),
+            indexes=indexes,
+            slots=slots,
+            tasks=tasks,
+        )
+        return cls(asdict(watch))
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        return "airflow_bollhav.triggers.ContractTrigger", {"watch": asdict(self._watch)}
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        watch = self._watch
+        while True:
+            try:
+                event = await sync_to_async(self._look, thread_sensitive=False)()
+            except (ConnectError, psycopg.OperationalError) as error:
+                self.log.warning("Cannot read state now, and will try again: %s", error)
+                event = None
+            if event is None and time.time() >= watch.deadline:
+                event = {"wake": Wake.TIMED_OUT.value}
+            if event:
+                yield TriggerEvent(event)
+                return
+            await asyncio.sleep(min(watch.poll_seconds, max(watch.deadline - time.time(), 0)))
+
+    def _look(self) -> dict[str, Any] | None:
+        watch = self._watch
+        model, attempt = from_outline(watch.model), Attempt(peers=watch.peers)
+        with Books(model, BollhavHook(watch.state_conn_id)) as books:
+            if (plan := books.ledger.find_plan(watch.run_key)) is None:
+                return {"wake": Wake.CHANGED.value}
+            run = ModelRun(model, run_id=plan.id, now=plan.now)
+            if watch.indexes is None:
+                waits = readiness(books, run, plan.intervals, attempt).none_ready_yet
+            else:
+                own = [plan.intervals[index] for index in watch.indexes]
+                waits = readiness(books, run, own, attempt).all_late
+            if not waits:
+                return {"wake": Wake.CHANGED.value}
+            parts = pack(len(plan.intervals), watch.tasks)
+            for part in (parts[index] for index in self._starved_instances()):
+                if ready_and_untried(books, run, plan.intervals[part.start : part.stop], attempt):
+                    return {"wake": Wake.OTHERS_STARVE.value, "from": part.start}
+        if RuntimeTaskInstance.get_dr_count(dag_id=watch.dag_id, states=["queued"]):
+            return {"wake": Wake.GIVE_WAY.value}
+        return None
+
+    def _starved_instances(self) -> list[int]:
+        """The map indexes that cannot start, because instances that only wait fill every slot."""
+        watch = self._watch
+        if watch.slots is None or watch.tasks <= watch.slots:
+            return []
+        states = RuntimeTaskInstance.get_task_states(
+            dag_id=watch.dag_id, task_ids=[watch.task_id], run_ids=[watch.run_id]
+        ).get(watch.run_id, {})
+        if list(states.values()).count("deferred") < watch.slots:
+            return []
+        waiting = (key for key, state in states.items() if state == "scheduled")
+        return sorted(int(key.rpartition("_")[2]) for key in waiting)

@@ -1,0 +1,69 @@
+"""When a wait for upstreams is over. The sensor, the operator and the trigger all ask here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.engine.attempt import Attempt
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.engine.worker import Blocks, find_blocks, record_blocks, unapplied
+from airflow_bollhav.plan.snapshot import Outlook, Status
+
+
+class Wake(StrEnum):
+    CHANGED = "changed"
+    OTHERS_STARVE = "others starve"
+    GIVE_WAY = "give way"
+    TIMED_OUT = "timed out"
+
+
+@dataclass(frozen=True)
+class Readiness:
+    asked: int
+    blocks: Blocks
+
+    @property
+    def late(self) -> Blocks:
+        return {each: block for each, block in self.blocks.items() if block.outlook is Outlook.LATE}
+
+    @property
+    def all_late(self) -> bool:
+        return 0 < len(self.late) == self.asked
+
+    @property
+    def none_ready_yet(self) -> bool:
+        return len(self.blocks) == self.asked and bool(self.late)
+
+
+def readiness(
+    books: Books, run: ModelRun, intervals: Sequence[TZInterval | None], attempt: Attempt
+) -> Readiness:
+    """An interval that another run has applied meanwhile counts as ready: it is soon done."""
+    blocks = find_blocks(books, run, intervals, attempt)
+    open_blocks = {each: blocks[each] for each in unapplied(books, list(blocks))} if blocks else {}
+    return Readiness(len(intervals), open_blocks)
+
+
+def ready_and_untried(
+    books: Books, run: ModelRun, intervals: Sequence[TZInterval | None], attempt: Attempt
+) -> list[TZInterval | None]:
+    rows = books.state.open_rows()
+    untried = [each for each in intervals if rows.get(each) in (Status.PENDING, Status.BLOCKED)]
+    blocks = find_blocks(books, run, untried, attempt)
+    return [each for each in untried if each not in blocks]
+
+
+def give_up(books: Books, run: ModelRun, late: Blocks, attempt: Attempt, waited: object) -> str:
+    """Record that waiting is over, so that downstreams do not each wait as long again."""
+    final = {
+        each: replace(block, outlook=Outlook.HOPELESS, cause=f"{block.cause} after {waited}")
+        for each, block in late.items()
+    }
+    record_blocks(books, run, final, attempt)
+    cause = next(iter(final.values())).cause
+    return (
+        f"{run.model.name} gave up on {len(final):,} of its intervals: {cause}. Clear this task "
+        "once that has landed, or leave it to the next run."
+    )
