@@ -122,7 +122,8 @@ def show_result(conn, models, started_at):
         summary.append((model.name, rows, applied, just_now))
     show_table("The warehouse", ["model", "rows", "intervals", "loaded just now"], summary)
     storms = conn.execute(
-        "SELECT * FROM marts.daily_delays WHERE day IN ('2013-02-08', '2013-03-08') ORDER BY day"
+        "SELECT day, flights, cancelled, mean_delay, mean_temp FROM marts.daily_delays "
+        "WHERE day IN ('2013-02-08', '2013-03-08') ORDER BY day"
     )
     show_table("Two snowstorms", [column.name for column in storms.description], storms)
 
