@@ -1,0 +1,46 @@
+"""`bollhav generate`: DAG files, documentation, scripts, a notebook and DDL."""
+
+import sys
+from os.path import relpath
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from airflow_bollhav.errors import SettingsError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(generate)
+
+
+def generate(
+    targets: Annotated[
+        list[str],
+        typer.Argument(help="airflow, documentation, layers, notebook, snowflakeddl or all."),
+    ],
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The etl_config.yaml of a layers project.")
+    ] = None,
+    models: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder of model files.")
+    ] = None,
+) -> None:
+    """Write DAG files, documentation, scripts, a notebook or Snowflake DDL to outputs/."""
+    from airflow_bollhav.cli.layers import open_config
+    from airflow_bollhav.generators import generating
+    from airflow_bollhav.generators.locations import models_here
+    from airflow_bollhav.generators.project import Project
+    from airflow_bollhav.layers.discovery import find_config
+
+    if config and models:
+        raise SettingsError("--config does not go with --models. Give one of them.")
+    folder = None if config else models or models_here()
+    if folder and not find_config(folder):
+        project = Project.of_models(folder)
+    else:
+        project = Project.of_layers(open_config(config or folder))
+    for name, path in generating.generate(project, targets).items():
+        print(f"{name:<14} {relpath(path) if path.is_relative_to(Path.cwd()) else path}")
+    for note in project.notes:
+        print(note, file=sys.stderr)

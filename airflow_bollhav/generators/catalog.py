@@ -1,0 +1,66 @@
+"""A project's tables as documentation and DDL see them, however they were declared."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple
+
+from airflow_bollhav.core.checks import Check
+from airflow_bollhav.targets.lake import LakeTable
+
+
+class Column(NamedTuple):
+    name: str
+    data_type: str
+    """As Spark spells it or, for a declared column, as Postgres does."""
+    comment: str = ""
+
+
+class Input(NamedTuple):
+    name: str
+    role: str
+    """The job's alias for it, or the model's contract with it."""
+    is_ours: bool
+    """Whether `name` is another of the project's tables."""
+
+
+class Code(NamedTuple):
+    title: str
+    language: str
+    text: str
+
+
+@dataclass(kw_only=True)
+class Table:
+    name: str
+    sql_name: tuple[str, ...]
+    group: str = ""
+    """Its layer or schema."""
+    description: str = ""
+    inputs: list[Input] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+    code: Code | None = None
+    columns: list[Column] = field(default_factory=list)
+    marks: dict[str, list[str]] = field(default_factory=dict)
+    """Words such as `partition`, by column."""
+    open_local: Callable[[], LakeTable | None] = lambda: None
+    """Its rows, if they are on this machine. Generating never waits for a network."""
+
+
+def check_arguments(check: Check) -> str:
+    """What a check asks for, besides its columns."""
+    told = ("severity", "name", "column", "columns")
+    given = {each.name: getattr(check, each.name) for each in fields(check)}
+    return "; ".join(
+        f"{name}: {', '.join(map(str, value)) if isinstance(value, tuple) else value}"
+        for name, value in given.items()
+        if value is not None and name not in told
+    )
+
+
+def without_secrets(location: str) -> str:
+    """A URI may hold a password or a signature, and documentation is passed around."""
+    if "://" not in location:
+        return location
+    return re.sub(r"(?<=://)[^/:@]*:[^@]*@", "", location.partition("?")[0])

@@ -1,0 +1,61 @@
+"""The tables of a project of YAML layers."""
+
+from functools import partial
+from pathlib import Path
+
+from airflow_bollhav.core.checks import parse_checks
+from airflow_bollhav.generators.catalog import Code, Input, Table, without_secrets
+from airflow_bollhav.generators.job_code import read_source
+from airflow_bollhav.layers.destinations import job_table
+from airflow_bollhav.layers.jobs import Config, Job, under
+from airflow_bollhav.targets.lake import LakeTable
+
+_ENGINES = {"spark": "Spark", "pandas": "pandas", "polars": "Polars"}
+
+
+def job_tables(config: Config) -> list[Table]:
+    """By layer, and within one in the order that they run."""
+    place = {layer: index for index, layer in enumerate(config.layers)}
+    jobs = sorted(config.jobs.values(), key=lambda job: place[job.layer])
+    return [_table(config, job) for job in jobs]
+
+
+def sql_name(config: Config, table: str) -> tuple[str, ...]:
+    return tuple(filter(None, (config.settings.database, config.settings.schema_name, table)))
+
+
+def _table(config: Config, job: Job) -> Table:
+    settings = config.settings
+    facts = {
+        "Engine": _ENGINES[job.engine] if job.engine else job.class_name,
+        "Format": (job.table_format or "").title(),
+        "Loaded": _loading(job),
+        "Partitioned by": ", ".join(job.partition_by),
+        "Location": without_secrets(under(settings.output_location, job.table)),
+    }
+    return Table(
+        name=job.table,
+        sql_name=sql_name(config, job.table),
+        group=job.layer,
+        description=job.description or "",
+        inputs=[
+            Input(without_secrets(each.value), alias, each.kind == "job")
+            for alias, each in job.inputs.items()
+        ],
+        facts=facts,
+        checks=parse_checks(job.tests, severity="error" if settings.enforce_tests else "warn"),
+        code=Code(job.file.relative_to(config.root).as_posix(), "python", read_source(job)),
+        marks={column: ["partition"] for column in job.partition_by},
+        open_local=partial(_open_local, config, job),
+    )
+
+
+def _loading(job: Job) -> str:
+    if not job.unload:
+        return "Written by the job itself"
+    return f"Incremental, by {job.incremental_column}" if job.incremental else "In full"
+
+
+def _open_local(config: Config, job: Job) -> LakeTable | None:
+    is_local = "://" not in config.output_root and Path(config.output_root).is_dir()
+    return job_table(config, job) if is_local else None

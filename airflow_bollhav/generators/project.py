@@ -1,0 +1,105 @@
+"""The project that files are generated for, and what is known of its tables."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from os.path import relpath
+from pathlib import Path
+
+from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.generators.catalog import Column, Table
+from airflow_bollhav.generators.from_jobs import job_tables, sql_name
+from airflow_bollhav.generators.from_models import model_tables
+from airflow_bollhav.generators.rendering import literal
+from airflow_bollhav.generators.schema_file import read_schema_file
+from airflow_bollhav.generators.spark_types import stored_columns
+from airflow_bollhav.layers.jobs import Config
+from airflow_bollhav.project.discovery import load_project
+
+SCHEMA_CSV = "outputs/schema/schema.csv"
+
+
+@dataclass
+class Project:
+    root: Path
+    source: Path
+    """The config, or the folder of models."""
+    config: Config | None = None
+    models: list[Model] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about the generated files."""
+
+    @classmethod
+    def of_layers(cls, config: Config) -> "Project":
+        return cls(config.root, config.path, config=config)
+
+    @classmethod
+    def of_models(cls, folder: Path) -> "Project":
+        found = load_project(folder)
+        found.raise_for_problems()
+        found.raise_if_empty()
+        return cls(Path.cwd(), found.folder, models=found.models)
+
+    @property
+    def outputs(self) -> Path:
+        return self.root / "outputs"
+
+    def places(self, folder: str) -> str:
+        """The last two arguments of `find_project`, for a file in this folder of the outputs."""
+        relative = relpath(self.source.resolve(), (self.outputs / folder).resolve())
+        return f"{literal(relative)}, {literal(self.source)}"
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """With their columns, then those that only `schema.csv` lists, which have no group."""
+        tables = job_tables(self.config) if self.config else model_tables(self.models)
+        path = self.root / SCHEMA_CSV
+        listed = read_schema_file(path) if path.exists() else {}
+        exact = {table.name for table in tables}
+        folded = {name.lower(): name for name in listed if name not in exact}
+        for table in tables:
+            name = table.name if table.name in listed else folded.get(table.name.lower(), "")
+            self._fill(table, listed.pop(name, []))
+        self._note_gaps(tables, list(listed))
+        return tables + [self._stranger(name, columns) for name, columns in listed.items()]
+
+    def _fill(self, table: Table, listed: list[Column]) -> None:
+        known = table.columns or self._stored(table)
+        if listed and known and {c.name.lower() for c in listed} != {c.name.lower() for c in known}:
+            self.notes.append(
+                f"{SCHEMA_CSV} lists other columns than {table.name} has, and was followed. If it "
+                "is out of date, make it again or remove it."
+            )
+        table.columns = listed or known
+
+    def _stored(self, table: Table) -> list[Column]:
+        try:
+            stored = table.open_local()
+            return stored_columns(stored) if stored else []
+        except Exception as error:  # Each format's library has errors of its own.
+            self.notes.append(f"The table {table.name} cannot be read: {error}")
+            return []
+
+    def _stranger(self, name: str, columns: list[Column]) -> Table:
+        parts = sql_name(self.config, name) if self.config else tuple(name.split(".", 2))
+        return Table(name=name, sql_name=parts, columns=columns)
+
+    def _note_gaps(self, tables: list[Table], strangers: list[str]) -> None:
+        bare = [table.name for table in tables if not table.columns]
+        if strangers:
+            self.notes.append(
+                f"{SCHEMA_CSV} lists {_some(strangers)}, which this project does not write: in the "
+                f"DDL, but not in the documentation.{suggest(strangers[0], bare)}"
+            )
+        if bare:
+            fix = (
+                "Generate again after `bollhav run`. For tables that are not on this machine, save "
+                f"what outputs/schema/schema.py prints as {SCHEMA_CSV}."
+                if self.config
+                else f"Declare them with columns=, or list them in {SCHEMA_CSV}."
+            )
+            self.notes.append(f"The columns of {_some(bare)} are not known yet. {fix}")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")

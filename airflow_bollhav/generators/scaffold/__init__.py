@@ -1,0 +1,1 @@
+"""A new project that runs as it is: what `bollhav init` writes."""
