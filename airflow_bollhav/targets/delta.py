@@ -24,6 +24,7 @@ from airflow_bollhav.targets.lake.files import (
     partition_text,
     read_footer,
 )
+from airflow_bollhav.targets.lake.places import is_remote
 from airflow_bollhav.targets.lake.schemas import plain
 from airflow_bollhav.targets.lake.storage import LakeStorage
 
@@ -32,6 +33,10 @@ RECENT_COMMITS = 20
 
 
 class DeltaTable(FileTable):
+    @property
+    def repartitions_safely(self) -> bool:
+        return not is_remote(self.location)
+
     def snapshot(self) -> Snapshot | None:
         if (table := self._load()) is None:
             return None
@@ -199,7 +204,7 @@ def _spans(flat: pa.Table, column: str) -> list[tuple[int, int] | None]:
 
 
 def _statistics(footer: Any) -> dict[str, Any]:
-    """What lets a reader skip the file: counts, and the bounds of whole numbers, dates and times."""
+    """What lets a reader skip the file: counts, and bounds on integers, dates and times."""
     lows, highs, nulls = {}, {}, {}
     for name, parts in column_statistics(footer).items():
         nulls[name] = sum(part.null_count for part in parts)

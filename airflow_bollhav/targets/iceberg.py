@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ import pyarrow as pa
 from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.errors import DefinitionError, SchemaError
 from airflow_bollhav.targets.lake.base import FileTable, note
+from airflow_bollhav.targets.lake.engines import engine_for
 from airflow_bollhav.targets.lake.files import Commit, ConflictError, DataFile, Snapshot
 from airflow_bollhav.targets.lake.local import locked
 from airflow_bollhav.targets.lake.native import NOTE_PROPERTY
 from airflow_bollhav.targets.lake.places import ASIDE, Store, is_remote, storage_options
-from airflow_bollhav.targets.lake.schemas import plain
+from airflow_bollhav.targets.lake.schemas import merged, plain
 from airflow_bollhav.targets.lake.storage import LakeStorage
 
 _S3_PROPERTIES = {
@@ -46,11 +48,28 @@ class IcebergTable(FileTable):
             folders=list(_identities(table, table.spec()).values()),
             is_empty=current is None or current.summary["total-data-files"] == "0",
             list_files=partial(self._files, table),
+            fixed=frozenset(
+                name
+                for spec in table.specs().values()
+                for name in _identities(table, spec).values()
+            ),
             native=table,
         )
 
     def to_polars(self) -> pl.LazyFrame:
-        return pl.scan_iceberg(self._existing().native)
+        snapshot = self._existing()
+        try:
+            return engine_for(None, self.store).read(snapshot.files, snapshot.schema)
+        except SchemaError:  # Polars' own reader is slower to plan, but knows more of Iceberg.
+            return pl.scan_iceberg(snapshot.native)
+
+    @cached_property
+    def store(self) -> Store:
+        if self.target.location:
+            return super().store
+        # Someone else's table, whose place only its catalog knows.
+        remote = (table := self._load()) and table.location().startswith("s3")
+        return Store(storage_options(self.target, self._connections) if remote else None)
 
     def notes(self, interval: TZInterval | None) -> Iterator[str]:
         if (table := self._load()) is None:
@@ -66,6 +85,11 @@ class IcebergTable(FileTable):
         from pyiceberg import exceptions
         from pyiceberg.io.pyarrow import UnsupportedPyArrowTypeException
 
+        if not commit.added and commit.redefines:
+            # A partition column's type is for ever, so only real rows may choose it.
+            before = commit.base.folders if commit.base else []
+            commit = replace(commit, folders=[name for name in before if name in commit.folders])
+        commit = self._with_fixed_columns(commit)
         try:
             if commit.base:
                 transaction = commit.base.native.transaction()
@@ -88,6 +112,19 @@ class IcebergTable(FileTable):
             exceptions.ValidationException,
         ) as error:
             raise ConflictError(str(error)) from error
+
+    def _with_fixed_columns(self, commit: Commit) -> Commit:
+        """Old partition specs refer to their columns, so those can neither change nor go."""
+        base = commit.base
+        fixed = [each for each in base.schema if each.name in base.fixed] if base else []
+        schema = merged(commit.schema, pa.schema(fixed))
+        for column in fixed:
+            if schema.field(column.name) != column:
+                raise SchemaError(
+                    f"{self.target.full_name}: Iceberg cannot change the type of the partition "
+                    f"column {column.name!r}. Keep its type, or give the table a new name."
+                )
+        return replace(commit, schema=schema)
 
     def _write(self, transaction: Any, commit: Commit, catalog: Any) -> None:
         from pyiceberg.io import load_file_io
@@ -198,11 +235,6 @@ class IcebergTable(FileTable):
             )
         return files
 
-    def _read(self, session: Any) -> Any:
-        if not self.target.location:  # Someone else's table, which only its catalog knows of.
-            self.store = Store(storage_options(self.target, self._connections))
-        return super()._read(session)
-
 
 class IcebergStorage(LakeStorage):
     table_type = IcebergTable
@@ -232,9 +264,7 @@ def _reshape(transaction: Any, commit: Commit) -> None:
     base = commit.base
     old = base.schema if base else commit.schema
     dropped = [each.name for each in old if each not in list(commit.schema)]
-    repartitions = (base.folders if base else []) != commit.folders or (
-        set(dropped) & set(commit.folders)
-    )
+    repartitions = (base.folders if base else []) != commit.folders
     if repartitions and base:
         with transaction.update_spec() as spec:
             for each in transaction.table_metadata.spec().fields:

@@ -134,6 +134,7 @@ class ParquetTable(FileTable):
         return None
 
     def _describe(self, root: str, paths: list[str]) -> Snapshot:
+        self._check_plain(root, paths)
         names = {path: _NAME.fullmatch(posixpath.basename(path)) for path in paths}
         blanks = {path for path, name in names.items() if name and name["unit"] == _NO_ROWS}
         filled = [path for path in paths if path not in blanks]
@@ -195,6 +196,15 @@ class ParquetTable(FileTable):
             f"{self.target.full_name}: the folders in {root} are not the partitions of one table. "
             "Give each table a folder of its own, and name bare-value folders in partition_by."
         )
+
+    def _check_plain(self, root: str, paths: list[str]) -> None:
+        """Another format's folder also holds files that are no longer part of its table."""
+        is_iceberg = paths[0].startswith("data/") and any(self.store.entries(f"{root}/metadata"))
+        if is_iceberg or any(self.store.entries(f"{root}/_delta_log")):
+            raise SchemaError(
+                f"{self.target.full_name}: {root} holds a Delta or Iceberg table, not plain "
+                "Parquet. Declare that format, or choose another location."
+            )
 
     def _footer(self, uri: str) -> pq.FileMetaData:
         try:

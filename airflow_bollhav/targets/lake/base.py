@@ -70,6 +70,12 @@ class FileTable(ABC):
 
     @property
     def serialises_commits(self) -> bool:
+        """Whether of two commits from the same snapshot, only one can land."""
+        return True
+
+    @property
+    def repartitions_safely(self) -> bool:
+        """Whether a commit that changes the partition columns notices other writers."""
         return True
 
     @cached_property

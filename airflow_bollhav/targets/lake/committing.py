@@ -26,6 +26,8 @@ class Pending:
     added: list[DataFile] = field(default_factory=list)
     everything: bool = False
     known_rows: int | None = None
+    appends: bool = False
+    """Whether the write mode removes nothing, so that a second try would add the rows twice."""
     interval: TZInterval | None = None
     selections: list[Selection] = field(default_factory=list)
 
@@ -75,12 +77,16 @@ def _plan(
     if base and redefines:
         removed = base.files
         _check_known(model, removed, pending.known_rows)
+        keeps_folders = model.batching and not (pending.everything or table.repartitions_safely)
+        if keeps_folders and set(base.folders) <= set(staging.schema.names):
+            staging.folders = base.folders
+            pending.added = _fitted(staging, pending.added)
     elif base:
         # Another unit may have made the table, or added a column, since this one began.
         staging.adopt(base)
         pending.added = _fitted(staging, pending.added)
         removed, kept_rows = _replace(model, staging, base, pending)
-        removed += table.superseded(base, receipt) if receipt and pending.interval is None else []
+        removed += table.superseded(base, receipt) if receipt and pending.appends else []
     if kept_rows and model.batching and not (table.serialises_commits or model.sequential):
         raise PlanError(
             f"{model.name}: this interval shares a file with others, and two such rewrites at once "

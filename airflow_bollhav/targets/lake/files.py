@@ -47,6 +47,8 @@ class Snapshot:
     list_files: Callable[[], list[DataFile]]
     is_outdated: bool = False
     """Whether it has a legacy layout, which the next write replaces."""
+    fixed: frozenset[str] = frozenset()
+    """The columns whose type not even an overwrite can change."""
     native: Any = None
 
     @cached_property

@@ -32,7 +32,7 @@ def swap_in(table: Path, aside: Path, added: Mapping[Path, Path], removed: Set[P
         _flush(source.rename(destination).parent)
         return
     folder = Path(os.path.commonpath([path.parent for path in (*added.values(), *removed)]))
-    if not _can_exchange(aside):
+    if not (can_exchange := _can_exchange(aside)):
         folder = table  # So that `recover` knows what to put back.
     new = aside / "next"
     shutil.rmtree(new, ignore_errors=True)
@@ -45,9 +45,11 @@ def swap_in(table: Path, aside: Path, added: Mapping[Path, Path], removed: Set[P
     folder.parent.mkdir(parents=True, exist_ok=True)
     if not folder.exists():
         new.rename(folder)
-    elif not _exchange(new, folder):
+    elif not can_exchange:
         folder.rename(aside / "previous")
         new.rename(folder)
+    elif not _exchange(new, folder):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(folder))
     _flush(folder.parent)
     for old in (new, aside / "previous"):
         shutil.rmtree(old, ignore_errors=True)
@@ -87,7 +89,7 @@ def _can_exchange(aside: Path) -> bool:
 
 
 def _exchange(a: Path, b: Path) -> bool:
-    libc = ctypes.CDLL(None)
+    libc = ctypes.CDLL(None, use_errno=True)
     if hasattr(libc, "renameat2"):
         return not libc.renameat2(_AT_CWD, bytes(a), _AT_CWD, bytes(b), _LINUX_EXCHANGE)
     return hasattr(libc, "renamex_np") and not libc.renamex_np(bytes(a), bytes(b), _MACOS_SWAP)

@@ -104,7 +104,7 @@ class Store:
     options: dict[str, str] | None = field(default=None, repr=False)
 
     @cached_property
-    def _fs(self) -> "FileSystem":
+    def fs(self) -> "FileSystem":
         from pyarrow import fs
 
         if self.options is None:
@@ -121,8 +121,8 @@ class Store:
         """Each entry's path below `folder`, with its `FileInfo`."""
         from pyarrow import fs
 
-        path = _path(folder)
-        for info in self._fs.get_file_info(fs.FileSelector(path, True, recursive)):
+        path = path_of(folder)
+        for info in self.fs.get_file_info(fs.FileSelector(path, True, recursive)):
             yield info.path[len(path) + 1 :], info
 
     def parquet_files(self, folder: str) -> list[str]:
@@ -136,31 +136,31 @@ class Store:
         )
 
     def info(self, uri: str) -> Any:
-        return self._fs.get_file_info(_path(uri))
+        return self.fs.get_file_info(path_of(uri))
 
     def open(self, uri: str) -> Any:
-        return self._fs.open_input_file(_path(uri))
+        return self.fs.open_input_file(path_of(uri))
 
     def create(self, uri: str) -> Any:
         self.make_folder(posixpath.dirname(uri))
-        return self._fs.open_output_stream(_path(uri), compression=None)
+        return self.fs.open_output_stream(path_of(uri), compression=None)
 
     def make_folder(self, uri: str) -> None:
         if self.options is None:
-            self._fs.create_dir(uri)
+            self.fs.create_dir(uri)
 
     def move(self, source: str, destination: str) -> None:
         self.make_folder(posixpath.dirname(destination))
-        self._fs.move(_path(source), _path(destination))
+        self.fs.move(path_of(source), path_of(destination))
 
     def delete(self, uri: str) -> None:
         with suppress(FileNotFoundError):
-            self._fs.delete_file(_path(uri))
+            self.fs.delete_file(path_of(uri))
 
     def delete_folder(self, uri: str) -> None:
         with suppress(FileNotFoundError):
-            self._fs.delete_dir(_path(uri))
+            self.fs.delete_dir(path_of(uri))
 
 
-def _path(uri: str) -> str:
+def path_of(uri: str) -> str:
     return uri.split("://", 1)[-1]

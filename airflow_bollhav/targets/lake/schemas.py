@@ -83,10 +83,10 @@ def cast_exactly(values: Any, kind: pa.DataType, zone: tzinfo) -> Any:
     if fractional and pa.types.is_decimal(kind):
         return values.cast(TEXT).cast(kind)  # The direct cast rounds in silence.
     cast = values.cast(kind)
-    if kind in (pa.date32(), pa.bool_()) and given != TEXT and not pa.types.is_null(given):
-        # These two casts drop a time of day, or a number's size, in silence.
-        if not cast.cast(values.type).equals(values):
-            raise pa.ArrowInvalid("a value would change")
+    # These two casts drop a time of day, or a number's size, in silence.
+    may_drop = kind in (pa.date32(), pa.bool_()) and given not in (TEXT, pa.null())
+    if may_drop and not cast.cast(values.type).equals(values):
+        raise pa.ArrowInvalid("a value would change")
     return cast
 
 

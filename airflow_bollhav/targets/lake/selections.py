@@ -86,12 +86,16 @@ class Among:
     @property
     def sql(self) -> str:
         names = [spark_name(name) for name in self.columns]
-        terms = [
+        keys = sorted(self.keys, key=repr)
+        full = [_literal(key[0]) for key in keys if None not in key]
+        terms = [f"{names[0]} IN ({', '.join(full)})"] if full and len(names) == 1 else []
+        terms += [
             " AND ".join(
                 f"{name} IS NULL" if value is None else f"{name} = {_literal(value)}"
                 for name, value in zip(names, key, strict=True)
             )
-            for key in sorted(self.keys, key=repr)
+            for key in keys
+            if None in key or len(names) > 1
         ]
         return f"({' OR '.join(terms) or 'false'})"
 

@@ -30,6 +30,7 @@ class Staging:
         self._folder = f"{table.aside}/staged-{int(time.time())}-{uuid4().hex}"
         self._parts = 0
         self._hints = pa.schema([])
+        self._fixed: frozenset[str] = frozenset()
         self.session: Any = None
         self.schema = pa.schema([])
         self.folders: list[str] | None = None
@@ -42,7 +43,7 @@ class Staging:
         """Take the table's layout or, if the rows may redefine it, only types for their nulls."""
         self.schema, self.folders = declared_schema(self._model.target.columns), None
         if snapshot:
-            self._hints = snapshot.schema
+            self._hints, self._fixed = snapshot.schema, snapshot.fixed
             if not redefines:
                 self.adopt(snapshot)
 
@@ -124,7 +125,8 @@ class Staging:
 
     def _joined(self, given: pa.Schema) -> pa.Schema:
         def stored(column: pa.Field) -> pa.DataType:
-            hint = self.type_of(column.name) if column.type == pa.null() else None
+            follows = column.type == pa.null() or column.name in self._fixed
+            hint = self.type_of(column.name) if follows else None
             return hint or stored_type(column.type, portable=self._table.portable)
 
         return merged(self.schema, pa.schema((each.name, stored(each)) for each in given))

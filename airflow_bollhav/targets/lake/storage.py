@@ -43,7 +43,7 @@ class LakeStorage:
         if (snapshot := self._table.snapshot()) is None:
             return
         staging = Staging(self._model, self._table)
-        staging.adopt(snapshot)
+        staging.start_from(snapshot, redefines=True)
         staging.settle()
         publish(self._model, self._table, staging, Pending(everything=True), None)
 

@@ -52,7 +52,7 @@ def open_table(
     }
     if target.database not in formats:
         raise DefinitionError(
-            f"{target.declared_name} is in {target.database.title()}, not in a lake. Query it there."
+            f"{target.declared_name} is in {target.database.title()}, not a lake. Query it there."
         )
     declared_in = declared._declared_at if isinstance(declared, Model) else ""
     table = formats[target.database](target, connections, spark=spark, declared_in=declared_in)

@@ -1,6 +1,6 @@
 """One unit's write: stage new files, and note which old rows they replace."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -26,7 +26,7 @@ from airflow_bollhav.targets.lake.files import DataFile, Snapshot
 from airflow_bollhav.targets.lake.native import SparkTable, native_table
 from airflow_bollhav.targets.lake.neighbours import linked
 from airflow_bollhav.targets.lake.schemas import cast_exactly, unfit
-from airflow_bollhav.targets.lake.selections import Among, Between, Selection
+from airflow_bollhav.targets.lake.selections import Among, Selection
 from airflow_bollhav.targets.lake.staging import Staging
 from airflow_bollhav.targets.protocol import Load
 
@@ -48,7 +48,7 @@ class LakeWrite:
             rows = part.rows if isinstance(part, Change) else part
             self._staging.session = session_of(rows) or self._staging.session
             if isinstance(part, Change):
-                self._began = True
+                self._began, self._pending.appends = True, False
                 self._apply(part)
             else:
                 self._add(part)
@@ -89,18 +89,13 @@ class LakeWrite:
 
     def _add(self, rows: object) -> None:
         """Rows with no wrapper, which follow the write mode."""
-        clearing = Clearing.NOTHING if self._began else self._load.clearing
+        clearing = None if self._began else self._load.clearing
         self._began = True
+        self._pending.appends |= clearing is Clearing.NOTHING
         if clearing is Clearing.EVERYTHING:
             self._pending = Pending(everything=True, known_rows=self._load.known_rows)
         files = self._stage(rows)
-        if keeps_to_interval(self._model) and (within := self._within_interval(files)):
-            if self._staging.any_rows(files, within, inside=False):
-                raise DataError(
-                    f"{self._model.name}: its result has rows whose {within.column} is null or "
-                    f"outside {label(self._load.interval, self._model.zone)}, and no rerun could "
-                    "replace them. Keep to since <= time < until."
-                )
+        self._check_within_interval(files)
         if clearing is Clearing.INTERVAL:
             self._pending.interval = self._load.interval
         self._pending.added += files
@@ -194,10 +189,17 @@ class LakeWrite:
                 raise unfit(self._model.name, name, given.type, kind) from None
         return frozenset(zip(*columns, strict=True))
 
-    def _within_interval(self, files: list[DataFile]) -> Between | None:
-        if not files or self._load.interval is None:
-            return None
-        return Pending.bounds(self._model, self._staging.schema, self._load.interval)
+    def _check_within_interval(self, files: list[DataFile]) -> None:
+        model, interval = self._model, self._load.interval
+        if not (files and interval and keeps_to_interval(model)):
+            return
+        within = Pending.bounds(model, self._staging.schema, interval)
+        if self._staging.any_rows(files, within, inside=False):
+            raise DataError(
+                f"{model.name}: its result has rows whose {within.column} is null or outside "
+                f"{label(interval, model.zone)}, and no rerun could replace them. "
+                "Keep to since <= time < until."
+            )
 
     @cached_property
     def _native(self) -> SparkTable | None:
@@ -214,10 +216,12 @@ def _parts(result: object) -> Iterator[object]:
     def stands_alone(item: object) -> bool:
         return isinstance(item, Change) or session_of(item) is not None
 
-    is_stream = isinstance(result, Iterator | list | tuple) and not hasattr(result, "schema")
-    if not is_stream or isinstance(result, Mapping):
+    # Arrow's reader is an iterator too, but has a schema even when it has no batch.
+    if not isinstance(result, Iterator | list | tuple) or isinstance(result, pa.RecordBatchReader):
         yield result
         return
-    assert isinstance(result, Iterable)
     for alone, items in groupby(result, stands_alone):
-        yield from items if alone else [items]
+        if alone:
+            yield from items
+        else:
+            yield items

@@ -82,7 +82,7 @@ def test_a_table_exists_once_a_result_has_given_it_columns(lake):
     table = open_table(model)
     load(model, None)
     assert (table.exists(), table.partition_values("month")) == (False, [])
-    with pytest.raises(SchemaError, match="There is no .* table orders at"):
+    with pytest.raises(SchemaError, match=r"There is no .* table orders at"):
         table.to_polars()
     load(model, pl.DataFrame(schema={"month": pl.Float64, "value": pl.Null}))
     assert table.exists()
@@ -93,13 +93,24 @@ def test_a_table_exists_once_a_result_has_given_it_columns(lake):
 
 def test_an_overwrite_may_change_columns_and_partitions(lake):
     load(lake.monthly(), months(m1="a"))
-    retyped = pl.DataFrame({"value": [1.5], "month": ["01"], "new": [True]})
+    retyped = pl.DataFrame({"value": [1.5], "month": [7], "new": [True]})
     load(lake.monthly(), Overwrite(retyped))
     assert frame(lake.monthly()).equals(retyped)
     moved = lake.model(partition_by=["kind"])
     load(moved, pl.DataFrame({"kind": ["x"], "value": [2.5]}))
     load(moved, ReplacePartitions(pl.DataFrame({"kind": ["y"], "value": [3.5]})))
-    assert rows(moved) == [("x", 2.5), ("y", 3.5)]
+    assert [row[:2] for row in rows(moved)] == [("x", 2.5), ("y", 3.5)]
+
+
+def test_only_iceberg_keeps_a_partition_columns_type_for_ever(lake):
+    model, retyped = lake.monthly(), [{"month": "January", "value": "b"}]
+    load(model, months(m1="a"))
+    if lake.format == "iceberg":
+        with pytest.raises(DataError, match="'month' is stored as int64"):
+            load(model, retyped)
+    else:
+        load(model, retyped)
+        assert rows(model) == [("January", "b")]
 
 
 @pytest.mark.parametrize(
@@ -146,6 +157,6 @@ def test_a_write_that_failed_is_never_committed(lake):
 def test_someone_elses_rows_are_not_replaced_unasked(parquet):
     (parquet.root / "orders").mkdir()
     months(m1="theirs").write_parquet(parquet.root / "orders/data.parquet")
-    with pytest.raises(PlanError, match="1 rows that it did not write.*truncate_table"):
+    with pytest.raises(PlanError, match=r"1 rows that it did not write.*truncate_table"):
         load(parquet.model(), months(m1="ours"), known_rows=0)
     assert values(parquet.model()) == ["theirs"]

@@ -77,7 +77,7 @@ def test_a_type_that_the_format_lacks_is_named(lake):
         load(model, given)
         assert rows(model) == [(timedelta(1),)]
     else:
-        with pytest.raises(SchemaError, match="no type for the duration.* column 'wait'"):
+        with pytest.raises(SchemaError, match=r"no type for the duration.* column 'wait'"):
             load(model, given)
 
 
@@ -105,6 +105,6 @@ def test_declared_columns_decide_types_and_nulls(lake):
     load(model, [{"id": 1, "day": "2024-01-31", "price": 0.1}])
     with pytest.raises(DataError, match="'id' may not be null"):
         load(model, [{"day": "2024-01-31"}])
-    with pytest.raises(DataError, match="'prise', which is not declared.*'price'"):
+    with pytest.raises(DataError, match=r"'prise', which is not declared.*'price'"):
         load(model, [{"id": 1, "day": "2024-01-31", "prise": 1}])
     assert rows(model) == [(date(2024, 1, 31), 1, Decimal("0.10"))]
