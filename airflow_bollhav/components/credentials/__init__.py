@@ -1,0 +1,1 @@
+"""Configs and connections: values that are looked up inside a task, and renewed there."""

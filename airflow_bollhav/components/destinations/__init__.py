@@ -1,0 +1,1 @@
+"""Where an asset's rows are written, and read back from."""
