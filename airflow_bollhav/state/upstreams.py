@@ -82,7 +82,8 @@ class UpstreamReader:
                 "open": "true",
                 "open_limit": _OPEN_ROWS_EXPLAINED,
             }
-        since, until = as_time(window.since), as_time(window.until)
+        assert span
+        since, until = as_time(window.since), as_time(span.until)
         near = (
             f"since < {until} AND until > {since} "
             f"AND since >= {since} - make_interval(secs => {located.longest_row})"

@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from airflow_bollhav.cli import options
+from airflow_bollhav.cli.locating import connections_for
 from airflow_bollhav.errors import SettingsError
+from airflow_bollhav.generators.locations import models_here
 
 
 def register(app: typer.Typer) -> None:
@@ -18,7 +20,10 @@ def register(app: typer.Typer) -> None:
 def run(
     context: typer.Context,
     models: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The folder of model files.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="The folder of model files: by default dags/models or models."
+        ),
     ] = None,
     tags: options.Tags = None,
     since: options.Since = None,
@@ -35,17 +40,17 @@ def run(
 
     In a project of YAML layers, leave out --models. Name layers as flags, such as --silver.
     """
-    if models is None:
+    folder = models or (None if config else models_here())
+    if folder is None:
         from airflow_bollhav.cli.layers import run_layers
 
         if tags or since or until or state_mode or schema_suffix or state_conn:
             raise SettingsError("These flags apply to a folder of models. Add --models DIR.")
         raise typer.Exit(run_layers(config, context.args, now))
     if unknown := [*context.args, *(["--config"] if config else [])]:
-        raise SettingsError(f"{unknown[0]} does not go with --models. See bollhav run --help.")
+        raise SettingsError(f"{unknown[0]} does not go with models. See bollhav run --help.")
 
     from airflow_bollhav.cli.running import run_with_progress
-    from airflow_bollhav.core.connections import EnvironmentConnections
     from airflow_bollhav.core.request import Request
     from airflow_bollhav.core.tag_expression import parse_tags
     from airflow_bollhav.project.discovery import load_project
@@ -55,10 +60,11 @@ def run(
         since=since, until=until, state_mode=state_mode, schema_suffix=schema_suffix
     )
     wanted, moment = parse_tags(tags) if tags else None, options.read_now(now)
-    project = load_project(models)
+    project = load_project(folder)
     project.raise_if_empty()
     for problem in project.problems:
         print(problem, file=sys.stderr)
-    chosen, connections = select(project.models, wanted), EnvironmentConnections(state_conn)
-    code = run_with_progress(chosen, request, moment, connections, wanted)
+    chosen = select(project.models, wanted)
+    with connections_for(chosen, state_conn, found_here=models is None) as connections:
+        code = run_with_progress(chosen, request, moment, connections, wanted)
     raise typer.Exit(1 if project.problems else code)
