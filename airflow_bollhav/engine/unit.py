@@ -55,8 +55,9 @@ class UnitRunner:
             if verdict.block:
                 return Blocked(interval, verdict.block)
             write = held.enter_context(closing(books.storage.begin(self._load(interval, receipts))))
+            job = Job(books, self._run, interval, write)
             receipt = fill(
-                Job(books, self._run, interval, write),
+                job,
                 self._work,
                 started,
                 attempt=self._attempt.number,
@@ -64,6 +65,7 @@ class UnitRunner:
                 digests=verdict.digests,
             )
             self._commit(interval, write, receipt)
+        self._work.after_commit(job)
         return Applied(interval, receipt.rows or 0, receipt.seconds, receipt.checks)
 
     def _lock(self, interval: TZInterval | None, held: ExitStack) -> bool:

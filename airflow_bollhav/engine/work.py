@@ -5,6 +5,7 @@ from collections.abc import AsyncIterable, Callable, Iterator
 from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from airflow_bollhav.core.intervals import TZInterval
@@ -12,6 +13,7 @@ from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.model_rules import READER_ARGUMENTS
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.engine.books import Books
+from airflow_bollhav.engine.own_sql import OwnSql
 from airflow_bollhav.errors import DefinitionError
 from airflow_bollhav.targets.protocol import Write
 
@@ -25,12 +27,17 @@ class Job:
     interval: TZInterval | None
     write: Write
 
+    @cached_property
+    def own_sql(self) -> OwnSql:
+        return OwnSql(self.books.data, self.run.model.name)
+
 
 @dataclass(frozen=True)
 class Work:
     perform: Callable[[Job], object]
     commits_itself: bool = False
     """It gets the connection in autocommit, so locks must outlast transactions."""
+    after_commit: Callable[[Job], object] = lambda job: None
 
 
 CURRENT_JOB: ContextVar[Job | None] = ContextVar("bollhav_job", default=None)
@@ -51,13 +58,27 @@ def work_of(model: Model, execute: Callable[..., object] | None = None) -> Work:
 
 def own_function(call: Callable[[Job], object]) -> Work:
     def perform(job: Job) -> None:
-        token = CURRENT_JOB.set(job)
-        try:
+        model, target = job.run.model, job.run.model.target
+        with ExitStack() as stack:
+            stack.callback(CURRENT_JOB.reset, CURRENT_JOB.set(job))
+            if target.in_postgres:
+                stack.enter_context(job.own_sql.watching())
+                if not model.batching and (target.truncate_table or target.recreate_table):
+                    with job.own_sql.writing():  # It may fill the table without any write().
+                        job.write.write([])
             call(job)
-        finally:
-            CURRENT_JOB.reset(token)
 
-    return Work(perform, commits_itself=True)
+    def after_commit(job: Job) -> None:
+        if job.run.model.target.in_postgres:
+            job.own_sql.after_commit()
+
+    return Work(perform, commits_itself=True, after_commit=after_commit)
+
+
+def as_bollhav_spells(books: Books, interval: TZInterval | None) -> TZInterval | None:
+    """bollhav reads a stateful model's intervals back from state, so they are in its zone."""
+    zone = books.home.conn.info.timezone if books.model.stateful else books.model.zone
+    return interval and interval.in_zone(zone)
 
 
 def _query(job: Job) -> None:
@@ -70,7 +91,7 @@ def _query(job: Job) -> None:
 
 def _execute(execute: Callable[..., object], job: Job) -> None:
     books = job.books
-    interval = job.interval and job.interval.in_zone(books.model.zone)
+    interval = as_bollhav_spells(books, job.interval)
     takes_state = "state_conn" in inspect.signature(execute).parameters
     extra = {"state_conn": books.home.conn} if takes_state else {}
     execute(job.run, interval, books.data.conn, **extra)

@@ -61,7 +61,7 @@ def build_dags(
         if group.models and wanted != problems_id:
             dags[dag_id] = group_dag(dag_id, group, by_name, options, dag_args, execute)
     if problems and wanted in (None, problems_id):
-        default_args = shared_dag_args.get("default_args")
+        default_args = shared_dag_args.get("default_args") or {}
         dags[problems_id] = problems_dag(problems_id, sorted(set(problems)), default_args)
     return dags
 

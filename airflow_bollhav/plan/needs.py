@@ -56,6 +56,8 @@ class Gate:
 
 
 def gates_of(model: Model) -> list[Gate]:
+    if not model.stateful:  # STATE_DISABLED leaves the sources as they are, for ref().
+        return []
     gates = [
         Gate(
             each.name, registered_name(model, each), each.contract, each.freshness, each.reads_back

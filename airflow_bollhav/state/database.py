@@ -138,5 +138,7 @@ class Database:
     def _zone(self, zone: tzinfo) -> str:
         if key := getattr(zone, "key", None):
             return self.literal(key)
+        if not zone.utcoffset(None):
+            return "'UTC'"
         # As a name, '+02:00' would mean two hours west. A number means east, as in Python.
         return str((zone.utcoffset(None) or timedelta()) / timedelta(hours=1))

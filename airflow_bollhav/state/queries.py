@@ -11,15 +11,15 @@ from airflow_bollhav.core.intervals import Coverage, TZInterval
 from airflow_bollhav.state.database import Database
 
 
-def query(statement: str, /, **parts: object) -> str:
-    """`parts` must be SQL already: quoted names, literals or numbers."""
-    return _statements()[statement].format(**parts)
+def query(statement: str, /, package: object = __package__, **parts: object) -> str:
+    """From `package`'s `sql/`. `parts` must be SQL already: quoted names, literals or numbers."""
+    return _statements(str(package))[statement].format(**parts)
 
 
 @cache
-def _statements() -> dict[str, str]:
+def _statements(package: str) -> dict[str, str]:
     found: dict[str, str] = {}
-    for file in files(__package__).joinpath("sql").iterdir():
+    for file in files(package).joinpath("sql").iterdir():
         pieces = re.split(r"^-- name: (\w+)$", file.read_text("utf-8"), flags=re.M)[1:]
         for name, text in zip(pieces[::2], pieces[1::2], strict=True):
             found[name] = re.sub(r"^--.*$", "", text, flags=re.M).strip()

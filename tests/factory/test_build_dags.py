@@ -16,7 +16,8 @@ from tests.support.models import batched
 
 PROJECT = """
     from zoneinfo import ZoneInfo
-    a = batched(tags={"ingest"}, description="Orders <b>as sent</b>", people=People([Contact("Ada")]))
+    ada = People([Contact("Ada")])
+    a = batched(tags={"ingest"}, description="Orders <b>as sent</b>", people=ada)
     h = batched("h", chunk="@hourly", tz=ZoneInfo("Asia/Tokyo"), tags={"ingest", "slow"})
     b = batched("b", upstream=on("a"), tags={"marts"})
     c = batched("c", upstream=on("b") + on("h"), tags={"marts", "slow"})
@@ -93,8 +94,9 @@ def test_a_model_wins_over_its_group_and_a_group_over_the_factory(build):
 def test_an_upsert_that_depends_on_order_runs_one_at_a_time(build):
     text = """
         table = [PostgresColumn("id", primary_key=True), *columns()]
-        a = batched(target={"write_mode": "UPSERT_NO_DELETE", "columns": table})
-        b = batched("b", target={"write_mode": "UPSERT_NO_DELETE", "columns": table, "newest_by": "at"})
+        upsert = {"write_mode": "UPSERT_NO_DELETE", "columns": table}
+        a = batched(target=upsert)
+        b = batched("b", target=upsert | {"newest_by": "at"})
     """
     [dag] = build(text=text).values()
     assert [dag.get_task(f"raw__{n}.run").max_active_tis_per_dagrun for n in "ab"] == [1, 4]
@@ -120,7 +122,8 @@ def test_ids_are_valid_and_distinct_whatever_the_names(build):
     text = """
         def model(*name, tag="t"):
             return Model(Target(*reversed(name)), read=Feed(), tags={tag})
-        names = [("a_b", "c"), ("a", "b_c"), ("a_", "c"), ("a", "_c"), ("försäljning",), ("a b", "c")]
+        names = [("a_b", "c"), ("a", "b_c"), ("a_", "c"), ("a", "_c"), ("a b", "c")]
+        names += [("försäljning",)]
         models = [model(*name) for name in [*names, ("x", "s", "t"), ("y", "s", "t")]]
         long = [model(f"long{n}", tag="x" * 299 + str(n)) for n in range(2)]
         clash = model("clash", tag="problems")
