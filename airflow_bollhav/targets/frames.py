@@ -16,18 +16,19 @@ BATCH_BYTES = 16 * 2**20
 DICT_ROWS = 10_000
 
 
-def batches(result: object, model_name: str) -> Iterator[pa.RecordBatch]:
+def batches(result: object, model_name: str, *, views: bool = False) -> Iterator[pa.RecordBatch]:
     """The rows of `result`, in order and in batches of bounded size.
 
     An empty frame gives one empty batch, for its schema. `None` and an empty list give none.
     Schemas may differ from batch to batch. `python_values.to_array` says what dicts become.
+    `views` lets Polars hand over its strings as they are, which is quicker but less widely read.
     """
-    return _Stream(model_name).read(result)
+    return _Stream(model_name, views).read(result)
 
 
 class _Stream:
-    def __init__(self, model_name: str) -> None:
-        self._model_name = model_name
+    def __init__(self, model_name: str, views: bool) -> None:
+        self._model_name, self._views = model_name, views
         self._rows_before = 0
         self._dicts: list[dict[Any, Any]] = []
         self._keys: dict[Any, Any] = {}
@@ -71,8 +72,10 @@ class _Stream:
     def _from_polars(self, frame: Any) -> pa.Table:
         polars = sys.modules["polars"]
         foreign = (polars.Object, polars.Int128, polars.UInt128)  # Arrow has no such types.
-        if not any(type(dtype) in foreign for dtype in frame.dtypes):
-            return frame.to_arrow()
+        kinds = set(map(type, frame.dtypes))
+        if kinds.isdisjoint(foreign):
+            as_it_is = self._views and not any(kind.is_nested() for kind in kinds)
+            return pa.table(frame) if as_it_is else frame.to_arrow()
         return pa.table(
             {
                 each.name: self._array(each.name, each.to_list())

@@ -16,7 +16,17 @@ TEXT = pa.large_string()
 INSTANT = pa.timestamp("us", "UTC")
 WALL_CLOCK = pa.timestamp("us")
 NAME_BYTES = 63
+_TEXT_ARRAYS = (pa.LargeStringArray, pa.StringArray)
+_FEW = 64
 _INTEGERS = {"int2": pa.int16(), "int4": pa.int32(), "int8": pa.int64()}
+_READY = {
+    **{name: (kind,) for name, kind in _INTEGERS.items()},
+    **dict.fromkeys(("text", "varchar"), (TEXT, pa.string(), pa.string_view())),
+    "float4": (pa.float32(),),
+    "float8": (pa.float64(),),
+    "bool": (pa.bool_(),),
+    "date": (pa.date32(),),
+}
 _DECIMAL_DIGITS = 38
 _FLOAT_DIGITS = 15
 # Arrow knows no clock changes after 2037.
@@ -34,8 +44,17 @@ def cast(array: pa.Array, column: Column) -> pa.Array | None:
         return None
 
 
+def is_ready(kind: pa.DataType, column: Column) -> bool:
+    """Whether any array of this type is the column's binary form already."""
+    if column.is_array:
+        return False
+    if column.base == "numeric" and types.is_decimal128(kind):
+        return column.digits == (kind.precision, kind.scale) and kind.scale >= 0
+    return column.modifier < 0 and kind in _READY.get(column.base, ())
+
+
 def is_text(array: pa.Array) -> bool:
-    return array.type in (TEXT, pa.string())
+    return isinstance(array, _TEXT_ARRAYS)
 
 
 def _as_given(array: pa.Array, column: Column) -> pa.Array | None:
@@ -143,7 +162,9 @@ def _moments(array: pa.Array, column: Column, wanted: pa.DataType) -> pa.Array |
         array = array.cast(pa.timestamp("us", array.type.tz))
     zone = getattr(column.zone, "key", "UTC" if column.zone is UTC else None)
     if bool(array.type.tz) == bool(wanted.tz) or zone == "UTC":
-        return array.view(wanted) if _lies_within(array, *_YEARS_1_TO_9999) else None
+        if not _lies_within(array, *_YEARS_1_TO_9999):
+            return None
+        return array if array.type == wanted else array.view(wanted)
     if not zone or not _lies_within(array, *_ZONES_KNOWN):
         return None
     wall_clock = (
@@ -169,7 +190,11 @@ def _never(array: pa.Array, column: Column) -> None:
 
 def extremes(array: pa.Array) -> tuple[int, int] | None:
     """The least and greatest of an array of dates or timestamps, as the numbers it stores."""
-    found = pc.min_max(array.view(pa.int32() if types.is_date32(array.type) else pa.int64()))
+    numbers = array.view(pa.int32() if types.is_date32(array.type) else pa.int64())
+    if len(numbers) <= _FEW:  # Calling a kernel takes longer than this.
+        present = [number for number in numbers.to_pylist() if number is not None]
+        return (min(present), max(present)) if present else None
+    found = pc.min_max(numbers)
     least = found[0].as_py()
     return None if least is None else (least, found[1].as_py())
 

@@ -45,7 +45,7 @@ def copy_all(model: Model, conn: Connection, table: str, pieces: Iterable[Piece]
 
 
 def _copy(model: Model, conn: Connection, table: str, piece: Piece) -> None:
-    names = [*piece.arrays, ROW_NUMBER] if piece.is_numbered else [*piece.arrays]
+    names = [*piece.names, ROW_NUMBER] if piece.is_numbered else piece.names
     options = "FORMAT binary" if piece.is_binary else "ENCODING 'UTF8'"
     statement = f"COPY {table} ({listed(names)}) FROM STDIN ({options})"
     with (

@@ -30,15 +30,14 @@ def is_binary(array: pa.Array, column: Column) -> bool:
 
 
 def binary_field(array: pa.Array, column: Column) -> pa.Array:
-    if types.is_null(array.type):
+    if isinstance(array, pa.NullArray):
         return array.cast(pa.bool_())  # A null looks the same under every type.
     if column.base == "jsonb":  # Its binary form is a version byte and the text.
         return _join([pa.scalar("\x01", TEXT), array.cast(TEXT)], "")
     return array
 
 
-def binary_rows(fields: list[pa.Array]) -> bytes:
-    batch = pa.RecordBatch.from_arrays(fields, names=[str(place) for place in range(len(fields))])
+def binary_rows(batch: pa.RecordBatch) -> bytes:
     encoder = ArrowToPostgresBinaryEncoder(batch.schema)
     return b"".join((encoder.write_header(), encoder.write_batch(batch), encoder.finish()))
 

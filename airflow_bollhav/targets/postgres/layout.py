@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import lru_cache
 
 from airflow_bollhav.core.declaration import suggest
 from airflow_bollhav.core.model import Model
@@ -113,4 +114,9 @@ def subquery(select: str) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
+    return _listed(tuple(names))
+
+
+@lru_cache(maxsize=256)
+def _listed(names: tuple[str, ...]) -> str:
     return ", ".join(map(quoted, names))

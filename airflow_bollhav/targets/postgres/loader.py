@@ -36,7 +36,7 @@ class Loader:
             copy_all(self._model, self._database.conn, self._target, pieces)
             return
         # A column that a piece lacks takes its default, but an upsert has to be one statement.
-        for _, alike in groupby(pieces, lambda piece: rules.key or piece.arrays.keys()):
+        for _, alike in groupby(pieces, lambda piece: rules.key or piece.names):
             names: dict[str, None] = {}
             with self._landing(f"SELECT *, 0::bigint AS {ROW_NUMBER} FROM {self._target}") as table:
                 copy_all(self._model, self._database.conn, table, _noting(alike, names))
@@ -102,7 +102,7 @@ class Loader:
 
 def _noting(pieces: Iterable[Piece], names: dict[str, None]) -> Iterator[Piece]:
     for piece in pieces:
-        names.update(dict.fromkeys(piece.arrays))
+        names.update(dict.fromkeys(piece.names))
         yield piece
 
 

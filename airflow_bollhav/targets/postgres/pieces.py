@@ -1,6 +1,6 @@
 """Check a batch against the table and the interval, and encode it for COPY."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -8,18 +8,23 @@ import pyarrow.compute as pc
 
 from airflow_bollhav.targets.postgres import encoding
 from airflow_bollhav.targets.postgres.bounds import first_outside
+from airflow_bollhav.targets.postgres.casts import TEXT, is_ready
 from airflow_bollhav.targets.postgres.layout import Column, Layout, check_known
+from airflow_bollhav.targets.postgres.names import ROW_NUMBER
 from airflow_bollhav.targets.postgres.refusals import outside, refuse_value
 from airflow_bollhav.targets.postgres.rules import Rules
 from airflow_bollhav.targets.postgres.values import fit
 from airflow_bollhav.targets.python_values import UnfitValueError
 
+_Arrays = dict[str, pa.Array]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Piece:
     """The data of one COPY."""
 
-    arrays: dict[str, pa.Array]
+    batch: pa.RecordBatch
+    """The rows as they were given."""
     layout: Layout
     rows_before: int
     is_binary: bool
@@ -27,57 +32,71 @@ class Piece:
     """Whether each row ends with its number, by which the last row of a key wins."""
     data: bytes
 
+    @property
+    def names(self) -> list[str]:
+        return list(self.batch.schema.names)
 
-@dataclass
+
 class Encoder:
-    rules: Rules
-    layout: Layout
-    may_be_binary: bool
-    rows_before: int
+    """Lives as long as the storage, since one batch is nearly always shaped like the last."""
 
-    def pieces(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Piece]:
-        for batch in batches:
-            names = batch.schema.names
-            check_known(self.rules.model, names, self.layout)
-            if batch.num_rows:
-                self.rules.check_present(names)
-                yield self._encode(dict(zip(names, batch.columns, strict=True)), batch.num_rows)
-                self.rows_before += batch.num_rows
+    def __init__(self) -> None:
+        self._layout: Layout = {}
+        self._schema = pa.schema([])
+        self._unready: set[str] = set()
 
-    def _encode(self, given: dict[str, pa.Array], rows: int) -> Piece:
-        def each(
-            arrays: dict[str, pa.Array], step: Callable[[pa.Array, Column], pa.Array]
-        ) -> dict[str, pa.Array]:
+    def encode(
+        self, batch: pa.RecordBatch, layout: Layout, rules: Rules, rows_before: int, *, utf8: bool
+    ) -> Piece | None:
+        schema = batch.schema
+        names = schema.names
+        if layout is not self._layout or not schema.equals(self._schema):
+            check_known(rules.model, names, layout)
+            self._layout, self._schema = layout, schema
+            self._unready = {
+                each.name for each in schema if not is_ready(each.type, layout[each.name])
+            }
+        if not batch.num_rows:
+            return None
+        rules.check_present(names)
+
+        def each(arrays: _Arrays, step: Callable[[pa.Array, Column], pa.Array]) -> _Arrays:
             done = {}
             for name, array in arrays.items():
                 try:
-                    done[name] = step(array, self.layout[name])
+                    done[name] = step(array, layout[name])
                 except UnfitValueError as unfit:
-                    row, value = self.rows_before + unfit.index + 1, _show(given[name], unfit.index)
-                    raise refuse_value(self.rules.model, name, row, value, str(unfit)) from None
+                    row, value = rows_before + unfit.index + 1, _show(batch[name], unfit.index)
+                    raise refuse_value(rules.model, name, row, value, str(unfit)) from None
             return done
 
-        fitted = each(given, self._fit)
-        binary = self.may_be_binary and all(
-            encoding.is_binary(array, self.layout[name]) for name, array in fitted.items()
-        )
-        fields = [*each(fitted, encoding.binary_field if binary else encoding.text_field).values()]
-        if numbered := bool(self.rules.key):
-            numbers = pa.arange(self.rows_before, self.rows_before + rows)
-            fields.append(numbers if binary else numbers.cast(pa.large_string()))
-        data = encoding.binary_rows(fields) if binary else encoding.text_rows(fields)
-        return Piece(fitted, self.layout, self.rows_before, binary, numbered, data)
+        doubtful = {
+            n: batch.column(n) for n in names if n in self._unready or n in rules.null_faults
+        }
+        fitted = each(doubtful, lambda array, column: _checked(fit(array, column), column, rules))
+        numbers = pa.arange(rows_before, rows_before + len(batch)) if rules.key else None
+        binary = utf8 and all(encoding.is_binary(fitted[name], layout[name]) for name in fitted)
+        if binary:
+            fields = batch if numbers is None else batch.append_column(ROW_NUMBER, numbers)
+            for name, array in each(fitted, encoding.binary_field).items():
+                if array is not doubtful[name]:
+                    fields = fields.set_column(names.index(name), name, array)
+            data = encoding.binary_rows(fields)
+        else:
+            arrays = {n: fitted[n] if n in fitted else fit(batch[n], layout[n]) for n in names}
+            texts = [*each(arrays, encoding.text_field).values()]
+            data = encoding.text_rows(texts if numbers is None else [*texts, numbers.cast(TEXT)])
+        return Piece(batch, layout, rows_before, binary, numbers is not None, data)
 
-    def _fit(self, array: pa.Array, column: Column) -> pa.Array:
-        rules = self.rules
-        array = fit(array, column)
-        if array.null_count and (fault := rules.null_faults.get(column.name)):
-            raise UnfitValueError(fault, pc.index(array.is_null(), True).as_py())
-        if rules.bounds and column.name == rules.time_column:
-            index = first_outside(array, rules.bounds, column.zone)
-            if index is not None:
-                raise UnfitValueError(outside(rules.model, rules.bounds), index)
-        return array
+
+def _checked(array: pa.Array, column: Column, rules: Rules) -> pa.Array:
+    if array.null_count and (fault := rules.null_faults.get(column.name)):
+        raise UnfitValueError(fault, pc.index(array.is_null(), True).as_py())
+    if rules.bounds and column.name == rules.time_column:
+        index = first_outside(array, rules.bounds, column.zone)
+        if index is not None:
+            raise UnfitValueError(outside(rules.model, rules.bounds), index)
+    return array
 
 
 def _show(array: pa.Array, index: int) -> object:

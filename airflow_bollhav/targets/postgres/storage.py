@@ -7,6 +7,7 @@ from airflow_bollhav.state.database import Database
 from airflow_bollhav.targets.postgres.ddl import ensure_schema
 from airflow_bollhav.targets.postgres.layout import Layouts
 from airflow_bollhav.targets.postgres.names import staging_schema
+from airflow_bollhav.targets.postgres.pieces import Encoder
 from airflow_bollhav.targets.postgres.tables import Table
 from airflow_bollhav.targets.postgres.views import define_view_if_possible
 from airflow_bollhav.targets.postgres.write import PostgresWrite
@@ -19,6 +20,7 @@ class PostgresStorage:
     def __init__(self, model: Model, database: Database) -> None:
         self._model, self._database = model, database
         self._layouts = Layouts(model, database)
+        self._encoder = Encoder()
         self._table = Table(model, database, self._layouts)
 
     def prepare(self, run: ModelRun) -> None:
@@ -45,4 +47,4 @@ class PostgresStorage:
         """The engine keeps the ledger, in this same database."""
 
     def begin(self, load: Load) -> PostgresWrite:
-        return PostgresWrite(load, self._table, self._layouts)
+        return PostgresWrite(load, self._table, self._layouts, self._encoder)

@@ -13,6 +13,7 @@ from airflow_bollhav.targets.postgres.layout import Column
 from airflow_bollhav.targets.postgres.pieces import Piece
 from airflow_bollhav.targets.postgres.rules import Rules
 from airflow_bollhav.targets.postgres.tables import Table
+from airflow_bollhav.targets.postgres.values import fit
 
 _LISTED_ROWS = 10_000
 _KEPT_BYTES = 128 * 2**20
@@ -24,7 +25,7 @@ class Trail:
         self._conditions: list[str] | None = None
         self._kept: dict[str, list[pa.Array]] = {}
         self._kept_bytes = 0
-        if not (rules.key or rules.by_hand):
+        if rules.model.checks and not (rules.key or rules.by_hand):
             self._kept = {name: [] for name in sorted(columns_to_keep(rules.model.checks))}
         self.follows_inserts = False
         """Whether rows must come by `follow`, because nothing else tells them from the rest."""
@@ -70,7 +71,7 @@ class Trail:
         """Hold on to the columns that the checks can judge quicker in memory."""
         for piece in pieces:
             for name, kept in list(self._kept.items()):
-                array = piece.arrays.get(name)
+                array = fit(piece.batch[name], piece.layout[name]) if name in piece.names else None
                 alike = array is not None and (not kept or array.type == kept[0].type)
                 if alike and _compares_as_stored(array, piece.layout[name]):
                     kept.append(pa.concat_arrays([array]))  # A copy lets go of the reader's frame.

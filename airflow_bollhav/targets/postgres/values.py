@@ -11,12 +11,12 @@ from airflow_bollhav.targets.postgres.layout import Column
 from airflow_bollhav.targets.postgres.spellings import spell
 from airflow_bollhav.targets.python_values import UnfitValueError
 
-_UNPACKED = {pa.string_view(): TEXT, pa.binary_view(): pa.large_binary()}
+_UNPACKED = {pa.StringViewArray: TEXT, pa.BinaryViewArray: pa.large_binary()}
 
 
 def fit(array: pa.Array, column: Column) -> pa.Array:
     """The values in the column's binary form, or as text for Postgres to read."""
-    if types.is_null(array.type):
+    if isinstance(array, pa.NullArray):
         return array
     if (result := cast(_unpacked(array, column), column)) is not None:
         return result
@@ -24,12 +24,12 @@ def fit(array: pa.Array, column: Column) -> pa.Array:
 
 
 def _unpacked(array: pa.Array, column: Column) -> pa.Array:
-    if types.is_dictionary(array.type):
+    if isinstance(array, pa.DictionaryArray):
         return _unpacked(array.dictionary, column).take(array.indices)
     if isinstance(array, pa.ExtensionArray):
         stays_itself = array.type == pa.json_() or column.base == "uuid"
         return array.storage if stays_itself else array
-    return array.cast(_UNPACKED[array.type]) if array.type in _UNPACKED else array
+    return array.cast(_UNPACKED[type(array)]) if type(array) in _UNPACKED else array
 
 
 def spell_each(array: pa.Array, column: Column) -> pa.Array:

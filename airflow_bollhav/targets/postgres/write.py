@@ -15,7 +15,7 @@ from airflow_bollhav.targets.postgres.bounds import within
 from airflow_bollhav.targets.postgres.inference import types_of_frame
 from airflow_bollhav.targets.postgres.layout import Layout, Layouts, check_known, subquery
 from airflow_bollhav.targets.postgres.loader import Loader
-from airflow_bollhav.targets.postgres.pieces import Encoder
+from airflow_bollhav.targets.postgres.pieces import Encoder, Piece
 from airflow_bollhav.targets.postgres.refusals import rewording
 from airflow_bollhav.targets.postgres.rules import Rules
 from airflow_bollhav.targets.postgres.tables import Table
@@ -25,8 +25,8 @@ from airflow_bollhav.targets.protocol import Load
 
 
 class PostgresWrite:
-    def __init__(self, load: Load, table: Table, layouts: Layouts) -> None:
-        self._load, self._table, self._layouts = load, table, layouts
+    def __init__(self, load: Load, table: Table, layouts: Layouts, encoder: Encoder) -> None:
+        self._load, self._table, self._layouts, self._encoder = load, table, layouts, encoder
         self._model, self._database = table.model, table.database
         self._rules = Rules(self._model, load.interval)
         self._trail = Trail(table, self._rules)
@@ -37,16 +37,13 @@ class PostgresWrite:
 
     def write(self, result: object) -> None:
         with self._writing():
-            stream = batches(result, self._model.name)
+            stream = batches(result, self._model.name, views=True)
             # A reader's first query comes before our locks, in case it reads this very table.
             head = list(islice(stream, 1))
             if self._needs_columns() and not (head := self._create_from(chain(head, stream))):
                 return
             layout = self._clear()
-            is_utf8 = self._database.conn.info.encoding == "utf-8"
-            encoder = Encoder(self._rules, layout, is_utf8, self.rows)
-            self._loader.copy(encoder.pieces(chain(head, stream)))
-            self.rows = encoder.rows_before
+            self._loader.copy(self._pieces(chain(head, stream), layout))
 
     def write_query(self, select: str) -> None:
         with self._writing(), rewording(self._model):
@@ -84,6 +81,13 @@ class PostgresWrite:
         failed_before, self._failed = self._failed, True
         yield
         self._failed = failed_before
+
+    def _pieces(self, stream: Iterator[pa.RecordBatch], layout: Layout) -> Iterator[Piece]:
+        utf8 = self._database.conn.info.encoding == "utf-8"
+        for batch in stream:
+            if piece := self._encoder.encode(batch, layout, self._rules, self.rows, utf8=utf8):
+                self.rows += batch.num_rows
+                yield piece
 
     def _needs_columns(self) -> bool:
         """Whether this result decides the columns. If so, other units wait for our commit."""
