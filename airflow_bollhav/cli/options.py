@@ -9,6 +9,15 @@ import typer
 from airflow_bollhav.errors import SettingsError
 
 Models = Annotated[Path, typer.Option("--models", metavar="DIR", help="The folder of model files.")]
+Folder = Annotated[
+    Path | None,
+    typer.Option(
+        "--models",
+        metavar="DIR",
+        help="The folder of model files. By default, the project in this folder.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Tags = Annotated[
     str | None, typer.Option(metavar="EXPR", help="Only these models, such as '[raw & not:slow]'.")
 ]

@@ -1,0 +1,111 @@
+"""The models that a command asks about, and where their state is."""
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psycopg
+from pydantic_core import to_jsonable_python
+
+from airflow_bollhav.cli.layers import open_config, project_state
+from airflow_bollhav.cli.locating import connections_for
+from airflow_bollhav.cli.options import read_now
+from airflow_bollhav.core.connections import DEFAULT_CONNECTION, Connections
+from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.overrides import with_overrides
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.tag_expression import TagFilter, parse_tags
+from airflow_bollhav.errors import SettingsError, StateError
+from airflow_bollhav.generators.locations import models_here
+from airflow_bollhav.insight.catalog import Catalog, Entry, read_only
+from airflow_bollhav.project.discovery import load_project
+from airflow_bollhav.project.selection import select
+from airflow_bollhav.state.database import connect
+from airflow_bollhav.state.naming import state_schema
+
+
+@dataclass
+class Scope:
+    models: list[Model]
+    """All of the project's, upstreams first."""
+    chosen: list[Model]
+    tags: TagFilter | None
+    connections: Connections
+    now: datetime
+    is_sound: bool
+    is_layers: bool
+    _held: ExitStack = field(repr=False)
+
+    def catalogs(self, wanted: Sequence[Model]) -> list[tuple[Catalog, list[Entry]]]:
+        """Each state schema that holds some of `wanted`, with their entries."""
+        homes = defaultdict(list)
+        for model in self.models:
+            name = self.connections.state_name or model.target.dsn_env_var
+            homes[name, state_schema(model.target)].append(model)
+        found = []
+        for (name, schema), models in homes.items():
+            if here := [model for model in models if model in wanted]:
+                conn = connect(self.connections.dsn(name), name or DEFAULT_CONNECTION)
+                database = self._held.enter_context(read_only(self._held.enter_context(conn)))
+                catalog = Catalog(database, schema, self.now, models)
+                found.append((catalog, [catalog.entries[m.target.full_name] for m in here]))
+        return found
+
+    def named(self, name: str) -> Model:
+        """By its full name, or by any tail of it that only one model has."""
+        by_name = {model.name: model for model in self.models}
+        by_name |= {model.target.full_name: model for model in self.models}
+        if name in by_name:
+            return by_name[name]
+        tail = f".{name.strip().lower()}"
+        matches = [model for model in self.models if f".{model.name.lower()}".endswith(tail)]
+        if len(matches) > 1:
+            names = ", ".join(model.name for model in matches)
+            raise SettingsError(f"{name!r} could mean any of {names}. Give the full name.")
+        if not matches:
+            raise SettingsError(f"There is no model {name!r}.{suggest(name, by_name)}")
+        return matches[0]
+
+
+@contextmanager
+def open_scope(
+    folder: Path | None,
+    request: Request,
+    *,
+    tags: str | None = None,
+    state_conn: str | None = None,
+    now: str | None = None,
+) -> Iterator[Scope]:
+    """With no `folder`, the project around the working directory, as `bollhav run` finds it."""
+    wanted, moment = parse_tags(tags) if tags else None, read_now(now) or datetime.now(UTC)
+    place = folder or models_here()
+    layers = None if place else open_config(None)
+    # What a model file prints must not end up inside the JSON.
+    with redirect_stdout(sys.stderr):
+        project = load_project(layers.root if layers else place or ".")
+    project.raise_if_empty()
+    for problem in project.problems:
+        print(problem, file=sys.stderr)
+    models = [with_overrides(model, request, moment) for model in project.models]
+    chosen = select(models, wanted)
+    with ExitStack() as held:
+        connections = held.enter_context(
+            project_state(layers.root)
+            if layers and not state_conn
+            else connections_for(chosen, state_conn, found_here=folder is None)
+        )
+        try:
+            sound = not project.problems
+            yield Scope(models, chosen, wanted, connections, moment, sound, bool(layers), held)
+        except psycopg.Error as error:
+            raise StateError(f"The database refused: {error}") from None
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(to_jsonable_python(value, fallback=str), indent=2, ensure_ascii=False))

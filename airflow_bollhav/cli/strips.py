@@ -1,0 +1,115 @@
+"""Coverage as lines of text."""
+
+import shutil
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from datetime import timedelta, tzinfo
+from typing import Any
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from airflow_bollhav.cli.scope import Scope
+from airflow_bollhav.cli.wording import MARKS, plain_console
+from airflow_bollhav.core.intervals import TZInterval, between, label
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.times import as_instant
+from airflow_bollhav.insight import coverage
+from airflow_bollhav.insight.axis import Axis
+from airflow_bollhav.insight.catalog import Entry
+from airflow_bollhav.insight.standing import Standing
+
+_ROOM_FOR_COUNTS = 24
+_NARROWEST = 36
+
+
+@dataclass(frozen=True)
+class Strip:
+    entry: Entry
+    cells: list[coverage.Cell]
+    in_trouble: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = coverage.totals(self.cells)
+        return {
+            "model": self.entry.name,
+            "stateful": self.entry.model.stateful,
+            "counts": {state.value: counts[state] for state in Standing},
+            "cells": [
+                {
+                    "since": cell.interval and cell.interval.since,
+                    "until": cell.interval and cell.interval.until,
+                    "counts": dict(cell.counts),
+                }
+                for cell in self.cells
+            ],
+        }
+
+
+def survey(scope: Scope, request: Request) -> tuple[Axis, list[Strip]]:
+    catalogs = scope.catalogs(scope.chosen)
+    entries = [entry for _, some in catalogs for entry in some]
+    known = [span for pair in catalogs for span in coverage.spans(*pair).values()]
+    whole, zone = coverage.default_window(known, scope.now), coverage.usual_zone(entries)
+    names = max(cell_len(entry.name) for entry in entries)
+    width = max(_NARROWEST, shutil.get_terminal_size().columns - names - _ROOM_FOR_COUNTS)
+    strips = []
+    for catalog, some in catalogs:
+        # A time with no offset is in each model's zone, so each zone has a window of its own.
+        for own in {entry.model.zone for entry in some}:
+            axis = Axis.over(_window(request, whole, own), own, width)
+            alike = [entry for entry in some if entry.model.zone == own]
+            for entry, cells in coverage.coverage(catalog, alike, axis).items():
+                counts = coverage.totals(cells)
+                trouble = counts[Standing.FAILED] or (
+                    counts[Standing.BLOCKED]
+                    and coverage.overdue_blocks(catalog, entry, axis.window)
+                )
+                strips.append(Strip(entry, cells, bool(trouble)))
+    strips.sort(key=lambda strip: scope.chosen.index(strip.entry.model))
+    return Axis.over(_window(request, whole, zone), zone, width), strips
+
+
+def print_strips(axis: Axis, strips: list[Strip]) -> None:
+    console = plain_console()
+    indent = max(cell_len(strip.entry.name) for strip in strips) + 2
+    console.print(f"{label(axis.window, axis.zone)}, {axis.zone}, one mark per {axis.unit.name}")
+    console.print(" " * indent + _ruler(axis), style="dim")
+    for strip in strips:
+        counts = coverage.totals(strip.cells)
+        summary = ", ".join(f"{counts[state]:,} {state}" for state in Standing if counts[state])
+        empty = "no intervals here" if strip.entry.model.stateful else "keeps no state"
+        name = strip.entry.name + " " * (indent - cell_len(strip.entry.name))
+        console.print(Text.assemble(name, *_marks(axis, strip), "  ", summary or empty))
+    legend = (Text.assemble(MARKS[state], f" {state}") for state in reversed(Standing))
+    console.print(Text("\n") + Text("  ").join(legend))
+
+
+def _window(request: Request, whole: TZInterval, zone: tzinfo) -> TZInterval:
+    since = as_instant(request.since, zone) if request.since else whole.since
+    until = as_instant(request.until, zone) if request.until else whole.until
+    if window := between(since, until):
+        return window
+    day = timedelta(days=1)  # The one bound that was given lies beyond all that there is.
+    return TZInterval(since, since + day) if request.since else TZInterval(until - day, until)
+
+
+def _marks(axis: Axis, strip: Strip) -> list[tuple[str, str]]:
+    starts = [column.since for column in axis.columns]
+    marks = [(" ", "")] * len(starts)
+    # The worst last, so that it shows where two cells share a column.
+    for cell in sorted(strip.cells, key=lambda cell: -list(Standing).index(cell.worst)):
+        span = cell.interval or axis.window
+        first = max(0, bisect_right(starts, span.since) - 1)
+        for index in range(first, bisect_left(starts, span.until)):
+            marks[index] = MARKS[cell.worst]
+    return marks
+
+
+def _ruler(axis: Axis) -> str:
+    starts, line = [column.since for column in axis.columns], ""
+    for at, text in axis.ticks(max(2, len(starts) // 4)):
+        column = bisect_right(starts, at) - 1
+        if column > len(line) or not line:
+            line = line.ljust(column) + text
+    return line

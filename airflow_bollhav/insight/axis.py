@@ -1,0 +1,69 @@
+"""Cut a window into columns of a calendar unit."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from airflow_bollhav.core.grid import Grid
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.errors import LimitError
+
+MAX_COLUMNS = 500
+_EARLIEST, _LATEST = datetime(3, 1, 1, tzinfo=UTC), datetime(9997, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    chunk: str
+    length: timedelta
+    label: str
+
+
+_UNITS = (
+    Unit("minute", "* * * * *", timedelta(minutes=1), "%H:%M"),
+    Unit("5 minutes", "*/5 * * * *", timedelta(minutes=5), "%H:%M"),
+    Unit("15 minutes", "*/15 * * * *", timedelta(minutes=15), "%H:%M"),
+    Unit("hour", "0 * * * *", timedelta(hours=1), "%H:%M"),
+    Unit("3 hours", "0 */3 * * *", timedelta(hours=3), "%H:%M"),
+    Unit("6 hours", "0 */6 * * *", timedelta(hours=6), "%H:%M"),
+    Unit("day", "0 0 * * *", timedelta(days=1), "%b %d"),
+    Unit("week", "0 0 * * 1", timedelta(weeks=1), "%b %d"),
+    Unit("month", "0 0 1 * *", timedelta(days=30.5), "%b"),
+    Unit("quarter", "0 0 1 */3 *", timedelta(days=91.5), "%b"),
+    Unit("year", "0 0 1 1 *", timedelta(days=366), "%Y"),
+)
+
+
+@dataclass(frozen=True)
+class Axis:
+    window: TZInterval
+    zone: tzinfo
+    unit: Unit
+    columns: list[TZInterval]
+
+    @classmethod
+    def over(cls, window: TZInterval, zone: tzinfo, most: int) -> "Axis":
+        """The finest unit that cuts `window` into about `most` columns or fewer."""
+        length = window.until - window.since
+        too_long = length > MAX_COLUMNS * _UNITS[-1].length
+        if too_long or window.since < _EARLIEST or window.until > _LATEST:
+            raise LimitError(
+                f"{window.since.date()} to {window.until.date()} cannot be drawn. Choose at most "
+                f"{MAX_COLUMNS} years, between the years {_EARLIEST.year} and {_LATEST.year}."
+            )
+        most = min(most, MAX_COLUMNS)
+        unit = next((each for each in _UNITS if length <= most * each.length), _UNITS[-1])
+        return cls(window, zone, unit, Grid(unit.chunk, zone).split(window))
+
+    def ticks(self, most: int) -> list[tuple[datetime, str]]:
+        """Round times to label. The first of a day or a year is named as that."""
+        coarse = Axis.over(self.window, self.zone, most)
+        grid, found = Grid(coarse.unit.chunk, self.zone), []
+        for at in (each.since for each in coarse.columns if grid.floor(each.since) == each.since):
+            local, style = at.astimezone(self.zone), coarse.unit.label
+            if style == "%H:%M" and not (local.hour or local.minute):
+                style = "%b %d"
+            elif style == "%b" and local.month == 1:
+                style = "%Y"
+            found.append((at, local.strftime(style).replace(" 0", " ")))
+        return found[:: -(-len(found) // (most + 1)) or 1]

@@ -1,0 +1,102 @@
+"""The models in one state schema, as they were at one moment."""
+
+from collections.abc import Iterable, Iterator, Set
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from airflow_bollhav.core.connections import EnvironmentConnections
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.references import quoted
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.insight.registered import Registered
+from airflow_bollhav.state.database import Connection, Database
+from airflow_bollhav.state.naming import STATE_SCHEMA, state_table
+from airflow_bollhav.state.queries import query
+from airflow_bollhav.state.schema import StateSchema
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str
+    """The full name, with suffixes."""
+    table: str | None
+    """The quoted state table, if it exists."""
+    registered: Registered | None = None
+    declared: Model | None = None
+    schema_suffix: str = ""
+
+    @cached_property
+    def model(self) -> Model:
+        if self.declared:
+            return self.declared
+        assert self.registered
+        return self.registered.rebuild(self.schema_suffix)
+
+    @property
+    def tags(self) -> Set[str]:
+        if self.registered and not self.declared:
+            return frozenset(self.registered.metadata.get("tags") or ())
+        return self.model.tags
+
+
+class Catalog:
+    """`declared` models take the place of what the library says of them."""
+
+    def __init__(
+        self, database: Database, schema: str, now: datetime, declared: Iterable[Model] = ()
+    ) -> None:
+        self.schema = StateSchema(database, schema)
+        self.now = now
+        self._database = database
+        self.entries = self._read(declared)
+
+    def sql(self, statement: str, entry: Entry | None = None, /, **parts: object) -> str:
+        """A named statement, with the entry's `table` and `name` filled in."""
+        own = {"table": entry.table, "name": self.literal(entry.name)} if entry else {}
+        return self.schema.query(statement, package=__package__, **own, **parts)
+
+    def literal(self, value: object) -> str:
+        return self._database.literal(value)
+
+    def fetch(self, statement: str) -> list[tuple[Any, ...]]:
+        return self._database.fetch(statement)
+
+    def books(self, entry: Entry) -> Books:
+        """The engine's view of the model, on this catalog's read-only connection."""
+        conn = self._database.conn
+        books = Books(entry.model, EnvironmentConnections(), data_conn=conn)
+        books.schema = self.schema
+        return books
+
+    def _read(self, declared: Iterable[Model]) -> dict[str, Entry]:
+        own, suffix = self.schema.name, self.schema.name.removeprefix(STATE_SCHEMA)[1:]
+        rows = self.fetch(self.sql("registered")) if self.schema.existing("library") else []
+        schemas = list({own, *(row[-2] or own for row in rows)})
+        tables = set(self.fetch(self.sql("tables", schemas=self.literal(schemas))))
+
+        def existing(*table: str) -> str | None:
+            return quoted(*table) if table in tables else None
+
+        entries = {
+            row[0]: Entry(row[0], existing(*row[-2:]), Registered(*row[:-2]), None, suffix)
+            for row in rows
+        }
+        for model in declared:
+            name = model.target.full_name
+            table = existing(own, state_table(model.target)) if model.stateful else None
+            entries[name] = Entry(name, table, declared=model)
+        return entries
+
+
+@contextmanager
+def read_only(conn: Connection) -> Iterator[Database]:
+    """One snapshot, in which Postgres refuses every write."""
+    database = Database(conn, UTC)
+    try:
+        database.execute(query("read_only", package=__package__))
+        yield database
+    finally:
+        database.rollback()

@@ -1,0 +1,49 @@
+"""Which model reads what, and what the library says of each."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from airflow_bollhav.core.references import registered_name
+from airflow_bollhav.insight.catalog import Catalog, Entry
+from airflow_bollhav.project.ordering import in_order
+
+
+def describe(entry: Entry) -> dict[str, Any]:
+    """A registered model's description, people, columns and inputs."""
+    assert entry.registered
+    facts, details = entry.registered.metadata, entry.registered.details
+    described = details.get("columns", {})
+    return {
+        "description": facts.get("description"),
+        "people": facts.get("people") or {},
+        "write_mode": facts.get("write_mode"),
+        "contract": facts.get("contract") or {},
+        "columns": [
+            column | {"description": described.get(column["name"])}
+            for column in facts.get("columns") or ()
+        ],
+        "inputs": list(_inputs(entry)),
+    }
+
+
+def with_downstream(catalog: Catalog, entry: Entry) -> list[Entry]:
+    """The entry, then all that gate on it, however indirectly, upstreams first."""
+    by_model = {each.model: each for each in catalog.entries.values() if each.model.enabled}
+    reached, names = [entry], {entry.model.name}
+    for model in in_order(list(by_model))[0]:
+        if model is not entry.model and names.intersection(model.upstream_names):
+            reached.append(by_model[model])
+            names.add(model.name)
+    return reached
+
+
+def _inputs(entry: Entry) -> Iterator[dict[str, Any]]:
+    assert entry.registered
+    model = entry.model
+    for gate in model.gated_upstreams:
+        yield {"name": registered_name(model, gate), "kind": "model", "contract": gate.contract}
+    for name in entry.registered.upstream:
+        if name not in model.upstream_names:
+            yield {"name": name, "kind": "model", "contract": "gated"}
+    for source in entry.registered.sources:
+        yield {"name": source["name"], "kind": source.get("kind"), "contract": None}

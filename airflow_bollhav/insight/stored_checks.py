@@ -1,0 +1,111 @@
+"""Run a model's checks on the rows that it holds now."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from airflow_bollhav.checks import evaluate
+from airflow_bollhav.core.intervals import TZInterval, hull
+from airflow_bollhav.core.references import quoted_target
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.written import SqlRows
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.errors import DataError
+from airflow_bollhav.plan.windows import asked_bounds
+from airflow_bollhav.targets.postgres.bounds import within
+
+Results = list[dict[str, Any]]
+Reader = Callable[[TZInterval | None], object]
+
+
+def check_stored(
+    books: Books, request: Request, now: datetime
+) -> Iterator[tuple[TZInterval | None, Results]]:
+    """Each loaded interval by itself, as at its load. With no time column, the table as one."""
+    model = books.model
+    if model.target._storage:
+        raise DataError(f"{model.name} has a destination of its own, which cannot be read back.")
+    loaded = _loaded(books, request) if model.batching else []
+    if model.batching and not loaded:
+        where = " in this window" if request.has_window else " yet"
+        raise DataError(f"{model.name} has loaded no interval{where}. Load it with `bollhav run`.")
+    by_interval = bool(loaded and model.target.time_column)
+    read = _in_postgres(books) if model.target.in_postgres else _in_lake(books)
+    try:
+        for interval in loaded if by_interval else [None]:
+            # Freshness is measured from the end of what was loaded.
+            bounds = interval or hull(loaded)
+            yield interval, evaluate(model, read(interval), interval=bounds, now=now)
+    finally:
+        if model.target.in_postgres:
+            books.data.rollback()
+
+
+def _loaded(books: Books, request: Request) -> list[TZInterval]:
+    model = books.model
+    assert model.grid
+    found: list[TZInterval] = []
+    if model.stateful and books.schema.existing(books.state.name):
+        loads = books.state.last_loads(None)
+        found = [row for row, last in loads.items() if row and not last.waived]
+    elif not model.stateful and books.schema.version:
+        found = [cell for span in books.ledger.loaded() for cell in model.grid.split(span)]
+    since, until = asked_bounds(model, request)
+    return sorted(
+        each
+        for each in found
+        if not ((since and each.until <= since) or (until and each.since >= until))
+    )
+
+
+def _in_postgres(books: Books) -> Reader:
+    data, target = books.data, books.model.target
+    table = quoted_target(target)
+    if data.value(f"SELECT to_regclass({data.literal(table)})") is None:
+        raise _not_loaded(books)
+
+    def fetch(statement: str) -> list[tuple[Any, ...]]:
+        cursor = data.execute(statement)
+        return cursor.fetchall() if cursor.description else []
+
+    def read(interval: TZInterval | None) -> SqlRows:
+        data.rollback()
+        data.begin()
+        data.later("SET TRANSACTION READ ONLY")
+        where = within(target.time_column, interval) if interval and target.time_column else "true"
+        return SqlRows(f"SELECT * FROM {table} WHERE {where}", fetch)
+
+    return read
+
+
+def _in_lake(books: Books) -> Reader:
+    import polars as pl
+
+    from airflow_bollhav.targets.lake.neighbours import linked
+    from airflow_bollhav.targets.lake.table import open_table
+
+    model, column = books.model, books.model.target.time_column
+    table = open_table(model, books.connections)
+    if not table.exists():
+        raise _not_loaded(books)
+    frame = table.to_polars()
+
+    def read(interval: TZInterval | None) -> object:
+        rows = frame
+        if interval and column:
+            zone = getattr(frame.collect_schema()[column], "time_zone", None)
+            local = interval.in_zone(model.zone)
+            since, until = (
+                pl.lit(at.astimezone(UTC)).dt.convert_time_zone(zone)
+                if zone
+                else pl.lit(at.replace(tzinfo=None))
+                for at in (local.since, local.until)
+            )
+            rows = frame.filter(pl.col(column).is_between(since, until, closed="left"))
+        return linked(rows.collect(), model, books.connections, None)
+
+    return read
+
+
+def _not_loaded(books: Books) -> DataError:
+    return DataError(f"{books.model.name} has no table yet. Load it with `bollhav run`.")

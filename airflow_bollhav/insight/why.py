@@ -1,0 +1,211 @@
+"""Why an interval stands as it does, followed upstream to the root."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from airflow_bollhav.core.intervals import TZInterval, label
+from airflow_bollhav.errors import DefinitionError
+from airflow_bollhav.insight.catalog import Catalog, Entry
+from airflow_bollhav.insight.standing import Standing, can_be_stale, standing
+from airflow_bollhav.plan import windows
+from airflow_bollhav.plan.blocks import Unmet
+from airflow_bollhav.plan.gates import Gates
+from airflow_bollhav.plan.needs import gates_of
+from airflow_bollhav.plan.snapshot import Status, Upstream
+from airflow_bollhav.plan.timeline import Timeline
+from airflow_bollhav.state.queries import as_bounds, as_span, as_time, to_interval
+
+MAX_DEPTH = 100
+_LONGEST_TEXT = 20_000
+
+
+@dataclass(frozen=True)
+class Failure:
+    type: str
+    message: str
+    traceback: str | None
+    at: datetime
+
+
+@dataclass
+class Step:
+    """One interval. `state` is `None` where there is no such interval, or none to be seen."""
+
+    model: str
+    summary: str = ""
+    state: Standing | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    label: str | None = None
+    applied_at: datetime | None = None
+    rows: int | None = None
+    seconds: float | None = None
+    checks: list[dict[str, Any]] = field(default_factory=list)
+    error: Failure | None = None
+    origin: dict[str, Any] | None = None
+    waits_for: list["Step"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Step"]:
+        yield self
+        for step in self.waits_for:
+            yield from step.walk()
+
+
+def why(
+    catalog: Catalog,
+    entry: Entry,
+    at: datetime | None,
+    may_see: Callable[[str], bool] = lambda name: True,
+) -> Step:
+    """The interval that holds `at` or, with none, the oldest that is not applied."""
+    return _Tracer(catalog, may_see).explain(entry, at, 0)
+
+
+class _Tracer:
+    def __init__(self, catalog: Catalog, may_see: Callable[[str], bool]) -> None:
+        self._catalog = catalog
+        self._may_see = may_see
+        self._seen: set[tuple[str, TZInterval | None]] = set()
+
+    def explain(self, entry: Entry, at: datetime | None, depth: int) -> Step:
+        row = self._first("row_at", entry, at=as_time(at)) if entry.table else None
+        interval = to_interval(*row[:2]) if row else self._cell_at(entry, at)
+        step = Step(entry.name)
+        if interval:
+            step.since, step.until = interval.since, interval.until
+            step.label = label(interval, entry.model.zone)
+        if not row and (absence := self._absence(entry, interval)):
+            step.summary = absence
+            return step
+        status, run_id, step.applied_at = row[2:] if row else (Status.PENDING, None, None)
+        step.state = Standing.of(status)
+        if (entry.name, interval) in self._seen or depth >= MAX_DEPTH:
+            step.summary = "See above." if depth < MAX_DEPTH else "The chain goes on from here."
+            return step
+        self._seen.add((entry.name, interval))
+        if step.state is Standing.APPLIED:
+            self._applied(step, entry, interval)
+        elif step.state is Standing.RUNNING:
+            step.summary = "A worker has taken it. If that worker died, the next run takes over."
+        else:
+            self._set_back(step, entry, interval, run_id, depth)
+        return step
+
+    def _applied(self, step: Step, entry: Entry, interval: TZInterval | None) -> None:
+        step.summary = "Loaded."
+        landed = as_time(step.applied_at)
+        receipt = self._ours("receipt_of", entry, span=as_span(interval), applied_at=landed)
+        digests: dict[str, str] = {}
+        if receipt:
+            step.rows, seconds, waived, step.checks, step.origin, digests = receipt
+            step.seconds = None if step.rows is None else seconds
+            if waived:
+                step.summary = "Marked applied, with nothing loaded."
+        if not can_be_stale(self._catalog, entry):
+            return
+        relation = standing(self._catalog, entry)
+        found = self._first("standing_of", None, standing=relation, bounds=as_bounds(interval))
+        if found == (Standing.STALE,):
+            step.state = Standing.STALE
+            current = self._gates(entry, interval)[0].check(interval).digests
+            changed = [name for name in current if digests.get(name) not in (None, current[name])]
+            others = [name for name in changed if name != entry.model.name]
+            cause = " and ".join(others) or "What it builds on"
+            step.summary = f"{cause} changed after this was loaded."
+
+    def _set_back(
+        self, step: Step, entry: Entry, interval: TZInterval | None, run_id: object, depth: int
+    ) -> None:
+        span, cause = as_span(interval), None
+        if run_id and (setback := self._ours("setback_of", entry, span=span, run_id=f"'{run_id}'")):
+            cause, step.checks, step.origin = setback
+        if step.state is Standing.FAILED:
+            bounds = as_bounds(interval)
+            error = self._first("error_of", entry, bounds=bounds, longest=_LONGEST_TEXT)
+            step.error = Failure(*error) if error else None
+            step.summary = "Its last try failed." if error else "It failed, with no error recorded."
+            return
+        try:
+            gates, upstreams = self._gates(entry, interval)
+        except DefinitionError as error:
+            step.summary = str(error)
+            return
+        if block := gates.check(interval).block:
+            names = " and ".join(each.gate.registered_as for each in block.unmet)
+            step.summary = f"It waits for {names}."
+            step.waits_for = [
+                self._follow(entry, interval, each, upstreams[each.gate.name], depth + 1)
+                for each in block.unmet
+            ]
+        elif step.state is Standing.BLOCKED:
+            step.summary = "What it waited for has landed since, so the next run loads it."
+        elif cause:  # The one setback that leaves a row pending is a curfew.
+            step.summary = f"{cause}, or was at the last run."
+        else:
+            step.summary = "Nothing holds it back. No run has loaded it yet."
+
+    def _follow(
+        self,
+        entry: Entry,
+        interval: TZInterval | None,
+        unmet: Unmet,
+        upstream: Upstream | None,
+        depth: int,
+    ) -> Step:
+        gate, name = unmet.gate, unmet.gate.registered_as
+        source = self._catalog.entries.get(name)
+        if source and not self._may_see(name):
+            return Step(name, "You have no access to this model.")
+        if source is None or upstream is None or unmet.too_old:
+            return Step(name, f"{unmet.cause}.")
+        if gate.on_itself:  # Straight to the first that is missing, not through each one between.
+            return self.explain(source, None, depth)
+        if upstream.open_rows:
+            order = list(Standing)
+            worst = min(
+                upstream.open_rows,
+                key=lambda row: (order.index(Standing.of(row.status)), row.interval or ()),
+            )
+            return self.explain(source, worst.interval and worst.interval.since, depth)
+        covered = Timeline(upstream, entry.model.zone).covered
+        if interval and gate.contract.needs_time and (gap := next(covered.gaps(interval), None)):
+            return self.explain(source, gap.since, depth)
+        return Step(name, f"{unmet.cause}.")
+
+    def _gates(
+        self, entry: Entry, interval: TZInterval | None
+    ) -> tuple[Gates, dict[str, Upstream | None]]:
+        upstreams = self._catalog.books(entry).upstreams.read(gates_of(entry.model), interval)
+        return Gates(entry.model, upstreams, self._catalog.now), upstreams
+
+    def _cell_at(self, entry: Entry, at: datetime | None) -> TZInterval | None:
+        model = entry.model
+        if not model.grid:
+            return windows.contract_span(model, self._catalog.now)
+        at = at or windows.first_instant(model) or model.grid.latest(self._catalog.now).since
+        return model.grid.widen(TZInterval(at, at + datetime.resolution))
+
+    def _absence(self, entry: Entry, interval: TZInterval | None) -> str | None:
+        """Why an interval with no row is not even pending."""
+        model, contract = entry.model, entry.model.contract
+        if not model.stateful:
+            return "The model keeps no state. Add state=State() to record its intervals."
+        if not (interval and model.batching):
+            return "This time lies outside what the model has loaded." if entry.table else None
+        if contract.begin and interval.since < contract.begin:
+            return f"It lies before the contract, which begins at {contract.begin}."
+        if contract.end and interval.until > contract.end:
+            return f"It lies after the contract, which ends at {contract.end}."
+        if interval.until > windows.horizon(model, self._catalog.now):
+            return "It has not elapsed yet."
+        return None
+
+    def _ours(self, statement: str, entry: Entry, **parts: object) -> tuple[Any, ...] | None:
+        return self._first(statement, entry, **parts) if self._catalog.schema.version else None
+
+    def _first(
+        self, statement: str, entry: Entry | None, **parts: object
+    ) -> tuple[Any, ...] | None:
+        return next(iter(self._catalog.fetch(self._catalog.sql(statement, entry, **parts))), None)

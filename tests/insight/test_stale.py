@@ -1,0 +1,86 @@
+"""The SQL that finds stale intervals gives the planner's answer."""
+
+import random
+from datetime import timedelta
+
+import pytest
+
+from airflow_bollhav.core.connections import EnvironmentConnections
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.engine.setup import preview
+from airflow_bollhav.insight.standing import standing
+from airflow_bollhav.model import ChunkFlex, UpstreamContract
+from tests.insight.support import catalog_of, strip
+from tests.support.models import batched, on, timeless
+from tests.support.running import at, run, try_run
+
+NOW = "2024-01-15"
+
+
+def readers():
+    contracts = UpstreamContract
+    return [
+        batched("same", upstream=on("a")),
+        batched("exact", upstream=on("a", contracts.EXACT)),
+        batched("through", upstream=on("a", contracts.THROUGH)),
+        batched("rolling", begin="2024-01-02", upstream=on("a", reads_back=3)),
+        batched("weekly", chunk="0 0 * * 1", upstream=on("a") + on("flex")),
+        batched("halves", begin="2024-01-10", chunk="0 */12 * * *", upstream=on("flex")),
+        batched("running", sequential=True, upstream=on("a")),
+        batched("of_dim", begin="2024-01-12", upstream=on("dim", contracts.WHOLE)),
+        timeless("whole", upstream=on("a", contracts.WHOLE), refresh=None),
+    ]
+
+
+def planners(model):
+    with Books(model, EnvironmentConnections()) as books:
+        units = preview(books, Request(), at(NOW)).units
+    return {unit.interval and unit.interval.since for unit in units if unit.reason == "stale"}
+
+
+def pages(catalog, model):
+    rows = standing(catalog, catalog.entries[model.name])
+    return {row[0] for row in catalog.fetch(f"SELECT since FROM {rows} s WHERE status = 'stale'")}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_after_any_history_the_page_and_the_planner_agree(warehouse, seed):
+    chance, downstream = random.Random(seed), readers()
+    a, flex = batched(), batched("flex", time={"flexibility": ChunkFlex()})
+    dim = timeless(refresh=None)
+    run(a, flex, dim, *downstream, now=NOW)
+    ever_stale = set()
+    for _ in range(8):
+        since = at("2024-01-01") + timedelta(days=chance.randrange(13))
+        window = {"since": since, "until": since + timedelta(days=chance.randint(1, 2)), "now": NOW}
+        a.read.broken = {since} if chance.random() < 0.25 else set()
+        try_run(a, **window, mark_applied=chance.random() < 0.2)
+        try_run(flex, **window, interval_override=chance.choice(["@daily", "0 */8 * * *"]))
+        try_run(dim, state_mode="bulldozer", now=NOW)
+        try_run(*chance.sample(downstream, 2), **chance.choice([window, {"now": NOW}]))
+        with catalog_of(warehouse, NOW) as catalog:
+            found = {model.name: pages(catalog, model) for model in downstream}
+        assert found == {model.name: planners(model) for model in downstream}
+        ever_stale |= {name for name, stale in found.items() if stale}
+    assert ever_stale == {model.name for model in downstream} - {"raw.of_dim"}
+
+
+def test_an_upstream_that_lands_again_while_its_reader_is_at_work_makes_it_stale(warehouse):
+    a = batched()
+
+    def reads_slowly():
+        run(a, since="2024-01-01", now="2024-01-02")
+        return []
+
+    run(a, batched("b", upstream=on("a"), read=reads_slowly), now="2024-01-02")
+    with catalog_of(warehouse, "2024-01-02") as catalog:
+        assert strip(catalog, "raw.b") == "s"
+
+
+def test_an_environment_with_a_suffix_follows_its_own_upstreams(warehouse):
+    a, dev = batched(), {"now": "2024-01-03", "schema_suffix": "dev"}
+    run(a, batched("b", upstream=on("a")), **dev)
+    run(a, since="2024-01-02", **dev)
+    with catalog_of(warehouse, "2024-01-03", "z_bollhav_dev") as catalog:
+        assert strip(catalog, "raw_dev.b") == "as"
