@@ -93,7 +93,8 @@ class _Stream:
         return pa.table(arrays, names=[str(name) for name in frame.columns])
 
     def _from_series(self, name: object, series: Any) -> pa.Array:
-        if series.dtype != object:
+        # Arrow would store a Period as its ordinal.
+        if series.dtype != object and not series.dtype.name.startswith("period"):
             try:
                 return pa.array(series, from_pandas=True)
             except (pa.ArrowException, UnicodeError):

@@ -66,7 +66,7 @@ def _reword(
         row = rows_before + int(place[1])
         named = (name for name in names if f"{place[2]}:".startswith(f"{name}:"))
         column = column or max(named, key=len, default=None)
-    where = ", ".join(filter(None, (column and f"column {column!r}", row and f"row {row}")))
+    where = ", ".join([f"column {column!r}"] * bool(column) + [f"row {row}"] * bool(row))
     return DataError(f"{model.name}: {where and where + ': '}{_reason(model, error, column)}")
 
 

@@ -18,14 +18,16 @@ def fit(array: pa.Array, column: Column) -> pa.Array:
     """The values in the column's binary form, or as text for Postgres to read."""
     if isinstance(array, pa.NullArray):
         return array
-    if (result := cast(_unpacked(array, column), column)) is not None:
-        return result
-    return spell_each(array, column)
+    array = _unpacked(array, column)
+    result = cast(array, column)
+    return spell_each(array, column) if result is None else result
 
 
 def _unpacked(array: pa.Array, column: Column) -> pa.Array:
     if isinstance(array, pa.DictionaryArray):
         return _unpacked(array.dictionary, column).take(array.indices)
+    if isinstance(array, pa.FloatArray) and column.base in ("numeric", "money", "json", "jsonb"):
+        return array.cast(TEXT).cast(pa.float64())  # Keep the digits that it prints as.
     if isinstance(array, pa.ExtensionArray):
         stays_itself = array.type == pa.json_() or column.base == "uuid"
         return array.storage if stays_itself else array

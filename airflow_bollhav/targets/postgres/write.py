@@ -40,8 +40,10 @@ class PostgresWrite:
             stream = batches(result, self._model.name, views=True)
             # A reader's first query comes before our locks, in case it reads this very table.
             head = list(islice(stream, 1))
-            if self._needs_columns() and not (head := self._create_from(chain(head, stream))):
-                return
+            if self._needs_columns():
+                head = self._create_from(chain(head, stream))
+                if not (head or self._table.exists()):
+                    return
             layout = self._clear()
             self._loader.copy(self._pieces(chain(head, stream), layout))
 
@@ -54,6 +56,7 @@ class PostgresWrite:
             query = subquery(select)
             if self._needs_columns():
                 columns = self._layouts.of(query).values()
+                self._recreate_once()
                 self._table.create_from({column.name: column.sql_type for column in columns})
             layout = self._clear()
             result = self._layouts.of(query)
@@ -91,14 +94,20 @@ class PostgresWrite:
 
     def _needs_columns(self) -> bool:
         """Whether this result decides the columns. If so, other units wait for our commit."""
+        if self._model.target.columns:
+            self._recreate_once()
+            return False
+        return self._must_drop or self._table.claim_if_missing()
+
+    def _recreate_once(self) -> None:
         if self._must_drop:
             self._must_drop = False
             self._table.recreate()
-        return not self._model.target.columns and self._table.claim_if_missing()
 
     def _create_from(self, stream: Iterator[pa.RecordBatch]) -> list[pa.RecordBatch]:
         for batch in stream:
             if types := types_of_frame(self._model, batch):
+                self._recreate_once()
                 self._table.create_from(types)
                 return [batch]
         return []
@@ -117,9 +126,14 @@ class PostgresWrite:
                 condition = within(self._rules.time_column, bounds)
                 self._database.later(f"DELETE FROM {self._table.name} WHERE {condition}")
                 self._trail.begin_alone(condition)
-            else:
+            elif clearing is Clearing.EVERYTHING:
                 self._delete_all()
                 self._trail.begin_alone("true")
+            else:
+                raise PlanError(
+                    f"{self._model.name} replaces its rows by time, but was given no interval. "
+                    "Pass since and until."
+                )
             layout = self._layouts.of(self._table.name)
         self._rules.check_table(layout)
         self._cleared = True

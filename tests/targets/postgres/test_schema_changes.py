@@ -276,6 +276,8 @@ def test_a_one_shot_table_is_recreated_inside_its_unit(db, drive, declared):
     db.execute("DROP VIEW raw.mine")
     driver.load({"v": "a"})
     assert db.rows("SELECT * FROM raw.t") == [("a",)]
+    driver.load(None)
+    assert db.count("raw.t") == 0
     assert may_read(db, "raw.t")
 
 

@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -108,6 +109,36 @@ def test_a_reader_may_query_the_writing_connection_between_frames(db, drive):
             yield pl.DataFrame({"n": range(driver.conn.execute("SELECT 20000").fetchone()[0])})
 
     assert driver.load(reader()) == db.count("raw.t") == 60_000
+
+
+def test_an_interrupt_ends_a_copy_that_is_waiting_for_a_lock(db, drive):
+    driver = drive(table(ID, on_rerun="append"), options="-c lock_timeout=20s")
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE pid = %s AND wait_event_type = 'Lock'"
+    pid = driver.conn.info.backend_pid
+
+    def interrupted():
+        yield pl.DataFrame({"id": range(20_000)})
+        while not db.value(waiting, [pid]):
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+
+    with db.connect(autocommit=False) as other:
+        other.execute("INSERT INTO raw.t VALUES (1)")
+        with pytest.raises(KeyboardInterrupt), driver.unit() as write:
+            try:
+                write.write(interrupted())
+            finally:
+                last_word = driver.conn.pgconn.error_message
+    assert b"user request" in last_word
+    assert db.count("raw.t") == 1
+
+
+def test_replacing_by_time_needs_an_interval(db, drive):
+    driver = drive(daily())
+    driver.load(rows(1, 1), day(1))
+    with pytest.raises(PlanError, match="no interval"):
+        driver.load(rows(1, 2))
+    assert numbers(db) == [1]
 
 
 def test_an_append_replaces_only_on_a_rerun(db, drive):
