@@ -1,5 +1,8 @@
-"""Everything that a model file declares."""
+"""Everything that a model file declares, and the decorators that run models without Airflow."""
 
+from typing import TYPE_CHECKING
+
+from airflow_bollhav._lazy import lazy_names
 from airflow_bollhav.core.batching import Batch, ChunkFix, ChunkFlex, Contract, TimeChunking
 from airflow_bollhav.core.columns import sort_columns
 from airflow_bollhav.core.curfew import Curfew
@@ -20,6 +23,31 @@ from airflow_bollhav.core.tags import Tags
 from airflow_bollhav.core.target import Database, Staging, Target, WriteMode
 from airflow_bollhav.errors import MissingSchemaSuffixError, ModelLockedError
 
+if TYPE_CHECKING:
+    from airflow_bollhav.standalone.execution import execute_lifecycle
+    from airflow_bollhav.standalone.lifecycle import model_lifecycle
+    from airflow_bollhav.standalone.loading import load_models
+    from airflow_bollhav.standalone.progress import ProgressLevel, progress_bar
+    from airflow_bollhav.standalone.resolving import (
+        apply_runtime_overrides,
+        compute_intervals,
+        match_models,
+    )
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "ProgressLevel": "standalone.progress",
+            "apply_runtime_overrides": "standalone.resolving",
+            "compute_intervals": "standalone.resolving",
+            "execute_lifecycle": "standalone.execution",
+            "load_models": "standalone.loading",
+            "match_models": "standalone.resolving",
+            "model_lifecycle": "standalone.lifecycle",
+            "progress_bar": "standalone.progress",
+        },
+    )
+
 __all__ = [
     "Batch",
     "ChunkFix",
@@ -36,6 +64,7 @@ __all__ = [
     "ModelLockedError",
     "ModelRun",
     "People",
+    "ProgressLevel",
     "Source",
     "SourceApi",
     "SourceFile",
@@ -53,5 +82,12 @@ __all__ = [
     "TimeChunking",
     "UpstreamContract",
     "WriteMode",
+    "apply_runtime_overrides",
+    "compute_intervals",
+    "execute_lifecycle",
+    "load_models",
+    "match_models",
+    "model_lifecycle",
+    "progress_bar",
     "sort_columns",
 ]

@@ -49,10 +49,13 @@ class PostgresIndex(Declaration):
 
 
 def sort_columns(names: Iterable[str]) -> list[str]:
-    """The default column order: the two modification stamps, other `_` names, then the rest."""
+    """The default column order: the two modification stamps, other `_` names, then the rest.
+
+    Capitals come before small letters, as they do in the tables that bollhav creates.
+    """
 
     def rank(name: str) -> tuple[int, bool, str]:
         lead = _LEADING.index(name) if name in _LEADING else len(_LEADING)
-        return lead, not name.startswith("_"), name.lower()
+        return lead, not name.startswith("_"), name
 
     return sorted(names, key=rank)

@@ -3,6 +3,7 @@
 import difflib
 import inspect
 import json
+import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, field
@@ -17,11 +18,18 @@ from airflow_bollhav.core.batching import Batch, Contract
 from airflow_bollhav.core.checks import parse_checks
 from airflow_bollhav.core.cron import CronText
 from airflow_bollhav.core.curfew import Curfew
-from airflow_bollhav.core.declaration import CHECKED, Choice, Declaration
+from airflow_bollhav.core.declaration import CHECKED, Choice, Declaration, T
 from airflow_bollhav.core.grid import Grid
 from airflow_bollhav.core.model_rules import check_model
 from airflow_bollhav.core.people import People
 from airflow_bollhav.core.references import quoted_reference
+from airflow_bollhav.core.source_types import (
+    SourceApi,
+    SourceFile,
+    SourceHardcoded,
+    SourceModel,
+    SourceSftp,
+)
 from airflow_bollhav.core.sources import Source
 from airflow_bollhav.core.state_options import State
 from airflow_bollhav.core.tags import Tags, TagSet
@@ -167,27 +175,27 @@ class Model(Declaration):
 
     @property
     def single_upstream(self) -> Source:
-        return self._single(None)
+        return self._only("sources", self.upstream)
 
     @property
-    def single_model_source(self) -> Source:
-        return self._single("model")
+    def single_model_source(self) -> SourceModel:
+        return self._only_of(SourceModel)
 
     @property
-    def single_file_source(self) -> Source:
-        return self._single("file")
+    def single_file_source(self) -> SourceFile:
+        return self._only_of(SourceFile)
 
     @property
-    def single_api_source(self) -> Source:
-        return self._single("api")
+    def single_api_source(self) -> SourceApi:
+        return self._only_of(SourceApi)
 
     @property
-    def single_sftp_source(self) -> Source:
-        return self._single("sftp")
+    def single_sftp_source(self) -> SourceSftp:
+        return self._only_of(SourceSftp)
 
     @property
-    def single_hardcoded_source(self) -> Source:
-        return self._single("hardcoded")
+    def single_hardcoded_source(self) -> SourceHardcoded:
+        return self._only_of(SourceHardcoded)
 
     def ref(self, name: str) -> str:
         """The quoted `"schema"."table"` of a declared `SourceModel`."""
@@ -202,18 +210,24 @@ class Model(Declaration):
     def lineage_tree(self) -> str:
         return lineage.draw(self)
 
-    def _single(self, kind: str | None) -> Source:
-        found = [source for source in self.upstream if kind in (None, source.kind)]
+    def _only_of(self, kind: type[T]) -> T:
+        found = [source.type for source in self.upstream if isinstance(source.type, kind)]
+        return self._only(f"sources of the type {kind.__name__}", found)
+
+    def _only(self, what: str, found: list[T]) -> T:
         if len(found) != 1:
             raise DefinitionError(
-                f"{self.name} has {len(found)} {kind or 'upstream'} sources, not one. "
-                "Pick from model.upstream instead."
+                f"{self.name} has {len(found)} {what}, not one. Pick from model.upstream instead."
             )
         return found[0]
 
 
 def _caller() -> str:
-    frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").startswith("airflow_bollhav."):
-        frame = frame.f_back
-    return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else ""
+    """The module-level line, so that two files that call one model-making function differ."""
+    outside = [
+        (frame.f_code, line)
+        for frame, line in traceback.walk_stack(inspect.currentframe())
+        if not frame.f_globals.get("__name__", "").startswith("airflow_bollhav.")
+    ]
+    places = [(code, line) for code, line in outside if code.co_name == "<module>"] or outside
+    return next((f"{code.co_filename}:{line}" for code, line in places), "")

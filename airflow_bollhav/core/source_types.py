@@ -1,5 +1,6 @@
 """Descriptions of a model's inputs, for its reader and for lineage."""
 
+from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -27,28 +28,28 @@ class SourceModel(SourceType):
     read_query: str | None = None
     partitioned_by: str | None = None
     infer_schema_length: int | None = None
-    extra: dict[str, Any] | None = None
+    extra: dict[str, Any] | None = field(default_factory=dict)
 
 
 @dataclass(frozen=True, config=CHECKED)
 class SourceFile(SourceType):
     kind: ClassVar[str] = "file"
-    path: Path | None = None
+    path: str | Path | None = None
     encoding: str | None = None
     separator: str | None = None
     infer_schema_length: int | None = None
     remove_top_rows: int = 0
-    archive_folder: Path | None = None
+    archive_folder: str | Path | None = None
     dateformat: str | None = None
     file_ending: str | None = None
-    extra: dict[str, Any] | None = None
+    extra: dict[str, Any] | None = field(default_factory=dict)
 
 
 @dataclass(frozen=True, config=CHECKED)
 class SourceApi(SourceType):
     kind: ClassVar[str] = "api"
     base_url: str | None = None
-    extra: dict[str, Any] | None = None
+    extra: dict[str, Any] | None = field(default_factory=dict)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -56,7 +57,7 @@ class SourceSftp(SourceType):
     kind: ClassVar[str] = "sftp"
     path: str | Path | None = None
     hostname: str | None = None
-    extra: dict[str, Any] | None = None
+    extra: dict[str, Any] | None = field(default_factory=dict)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -66,7 +67,7 @@ class SourceHardcoded(SourceType):
     kind: ClassVar[str] = "hardcoded"
     rows: list[dict[str, Any]] | None = None
     sql: str | None = None
-    extra: dict[str, Any] | None = None
+    extra: dict[str, Any] | None = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if (self.rows is None) == (self.sql is None):

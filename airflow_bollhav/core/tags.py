@@ -12,7 +12,8 @@ from airflow_bollhav.core.target import Target
 TagSet = Annotated[
     frozenset[str], BeforeValidator(lambda tags: [tags] if isinstance(tags, str) else tags or ())
 ]
-_PASCAL_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# As in bollhav, every capital starts a word, also within an acronym.
+_PASCAL_WORD = re.compile(r"[A-Z][a-z]*|[a-z]+|\d+")
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -122,8 +122,13 @@ class Target(Declaration):
         """Any schema's name in this target's environment."""
         if not self.schema_suffix:
             return schema
-        stamp = self._stamp(self.schema_suffix_appendix)
+        stamp = self.schema_stamp
         return f"{schema}_{self.schema_suffix}" + (f"_{stamp}_" if stamp else "")
+
+    @property
+    def schema_stamp(self) -> str:
+        """What the appendix adds to the schema suffix, such as a year and week."""
+        return self._stamp(self.schema_suffix_appendix) if self.schema_suffix else ""
 
     @property
     def stage(self) -> bool:

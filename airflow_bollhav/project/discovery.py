@@ -9,6 +9,7 @@ from pathlib import Path
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.errors import DefinitionError, SettingsError
 from airflow_bollhav.layers import discovery as layers
+from airflow_bollhav.project import aliasing
 from airflow_bollhav.project.importing import import_file, importable, model_files
 from airflow_bollhav.project.ordering import in_order
 from airflow_bollhav.project.problems import Problem
@@ -37,8 +38,11 @@ class Project:
             )
 
 
-def load_project(folder: Path | str) -> Project:
-    """`folder` holds model files, or is a project of YAML layers."""
+def load_project(folder: Path | str, *, judge_contracts: bool = True) -> Project:
+    """`folder` holds model files, or is a project of YAML layers.
+
+    With no `judge_contracts`, a contract that can never hold shows only at run time, as in bollhav.
+    """
     path = Path(folder).expanduser().resolve()
     if config := layers.find_config(path):
         found, errors = layers.declared_models(config)
@@ -48,7 +52,7 @@ def load_project(folder: Path | str) -> Project:
     else:
         raise SettingsError(f"There is no folder {path}. Name the one that holds the model files.")
     models, duplicates = without_duplicates(found)
-    impossible = impossible_contracts(models)
+    impossible = impossible_contracts(models) if judge_contracts else {}
     runnable = [model for model in models if model.enabled and model not in impossible]
     ordered, cycles = in_order(runnable)
     return Project(path, ordered, sorted({*problems, *duplicates, *impossible.values(), *cycles}))
@@ -57,6 +61,7 @@ def load_project(folder: Path | str) -> Project:
 def _declared_in(folder: Path) -> tuple[list[Model], list[Problem]]:
     values: list[tuple[object, Path]] = []
     errors: list[tuple[Path, BaseException]] = []
+    aliasing.install()
     with importable(folder):
         for file in model_files(folder):
             try:

@@ -7,6 +7,7 @@ from typing import Any
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.references import quoted
 from airflow_bollhav.core.sources import Source
+from airflow_bollhav.core.writing import is_repeatable, resets_each_run
 from airflow_bollhav.plan.snapshot import Registration
 from airflow_bollhav.plan.windows import registration_of
 from airflow_bollhav.state.naming import state_table
@@ -16,13 +17,12 @@ from airflow_bollhav.state.schema import StateSchema
 
 def register(schema: StateSchema, model: Model) -> None:
     database, literal = schema.database, schema.database.literal
-    ungated = [{"name": s.name, "kind": s.kind} for s in model.upstream if not s.gated]
     database.later(
         schema.query(
             "register",
             name=literal(model.target.full_name),
             upstream=literal(model.upstream_names),
-            sources=as_json(database, ungated),
+            sources=as_json(database, model.lineage()["sources"]),
             model_type=literal(model.materialization.name),
             state_table=literal(state_table(model.target)),
             temporality=literal(model.temporality.value),
@@ -60,9 +60,14 @@ def _details(model: Model) -> dict[str, Any]:
     registration = registration_of(model)
     return {
         "name": model.name,
+        "schema": model.target.schema_resolved,
+        "table": model.target.name_resolved,
         "zone": registration.zone,
         "floor_chunk": registration.floor_chunk,
         "sequential": model.sequential,
+        "refresh": model.refresh,
+        "repeatable": is_repeatable(model),
+        "resets": resets_each_run(model),
         "reads_back": {s.name: s.reads_back for s in model.upstream if s.reads_back},
         "own_tags": sorted(model.own_tags),
         "columns": {c.name: c.description for c in model.target.columns if c.description},
@@ -71,14 +76,15 @@ def _details(model: Model) -> dict[str, Any]:
 
 def _metadata(model: Model) -> dict[str, Any]:
     target, batching, contract = model.target, model.batching, model.contract
-    suffixes = (target.schema_suffix, target.suffix) if model.tagging.suffix_add_to_tags else ()
+    suffixes = (target.schema_suffix, target.schema_stamp) * model.tagging.suffix_add_to_tags
     facts = ("name", "nullable", "primary_key", "unique", "precision", "scale", "length")
     return {
         "catalog": target.catalog,
-        "schema": target.schema_resolved if target.schema else "",
-        "table": target.name_resolved,
+        "schema": target.schema,
+        "table": target.name,
         "description": model.description,
-        "people": model.people and asdict(model.people),
+        "people": model.people
+        and {role: who or None for role, who in asdict(model.people).items()},
         "tags": sorted({*model.tags, *filter(None, suffixes)}),
         "enabled": model.enabled,
         "dsn_env_var": target.dsn_env_var,

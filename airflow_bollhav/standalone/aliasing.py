@@ -1,0 +1,5 @@
+"""`install()` makes `import bollhav` give this package, for the rest of the process."""
+
+from airflow_bollhav.project.aliasing import install
+
+__all__ = ["install"]

@@ -1,0 +1,102 @@
+"""`@load_models`: variables in, runs out."""
+
+import inspect
+import logging
+from collections.abc import Callable
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any, overload
+
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.errors import SettingsError
+from airflow_bollhav.project.discovery import load_project
+from airflow_bollhav.standalone import cascade, progress, summaries
+from airflow_bollhav.standalone.resolving import DEFAULT_FOLDER, matching, resolve
+from airflow_bollhav.standalone.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Main = Callable[..., Any]
+
+
+@overload
+def load_models(main: Main, /) -> Main: ...
+@overload
+def load_models(
+    *, folder: Path | str = ..., notifications: object = ...
+) -> Callable[[Main], Main]: ...
+def load_models(
+    main: Main | None = None,
+    /,
+    *,
+    folder: Path | str = DEFAULT_FOLDER,
+    notifications: object = None,
+) -> Main:
+    """Call `main(runs, debug)` with the models under `folder` that the variables select."""
+    if main is None:
+        return partial(load_models, folder=folder, notifications=notifications)
+
+    @wraps(main)
+    def with_runs() -> Any:
+        settings = Settings.read()
+        request = _request(settings)
+        if notifications is not None:
+            log.warning("notifications= is ignored. Alert on this script's exit code instead.")
+        if settings.DEBUG:
+            _log_with_timestamps()
+        print(summaries.banner(settings), flush=True)
+        project = load_project(folder, judge_contracts=False)
+        for problem in project.problems:
+            log.error("%s", problem)
+        models = matching(project.models, settings.TAGS)
+        runs = resolve(models, settings.TAGS, request, state_disabled=settings.STATE_DISABLED)
+        result = _run(main, runs, settings) if runs else None
+        project.raise_for_problems()  # They held back no other model, but the run is not clean.
+        return result
+
+    return with_runs
+
+
+def _request(settings: Settings) -> Request:
+    since, until = settings.RUN_SINCE, settings.RUN_UNTIL
+    if settings.LATEST_ENABLED and (since or until):
+        log.warning("LATEST_ENABLED picks its own window, so RUN_SINCE and RUN_UNTIL are ignored.")
+        since = until = None
+    try:
+        return Request(
+            since=since,
+            until=until,
+            state_mode=settings.STATE_MODE,
+            latest=settings.LATEST_ENABLED,
+            interval_override=settings.INTERVAL_OVERRIDE,
+            window_override=settings.WINDOW_OVERRIDE,
+            lookback_override=settings.LOOKBACK_OVERRIDE,
+            timezone_override=settings.TIMEZONE_OVERRIDE,
+            schema_suffix=settings.schema_suffix,
+            table_suffix=settings.table_suffix,
+        )
+    except SettingsError as error:  # The settings have ruled out all but an empty window.
+        raise SettingsError(f"RUN_SINCE and RUN_UNTIL leave no window: {error}") from None
+
+
+def _run(main: Main, runs: list[ModelRun], settings: Settings) -> Any:
+    if settings.dry_run:
+        print(summaries.dry_run(runs, settings))
+        return None
+    for run in runs:
+        if settings.DEBUG or run.model.debug:
+            print(summaries.describe(run, in_full=True))
+    cascade.forget()
+    first = "models" if "models" in inspect.signature(main).parameters else "runs"
+    with progress.tracking(runs, settings.PROGRESS_BAR):
+        return main(**{first: runs}, debug=settings.DEBUG)
+
+
+def _log_with_timestamps() -> None:
+    ours = logging.getLogger("airflow_bollhav")
+    ours.setLevel(logging.DEBUG)
+    if not ours.hasHandlers():
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        ours.addHandler(handler)

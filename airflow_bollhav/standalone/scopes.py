@@ -1,0 +1,97 @@
+"""One run of one model on a caller's connections, as the engine needs to see it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+from weakref import WeakKeyDictionary
+
+from airflow_bollhav.core.declaration import evolve
+from airflow_bollhav.core.intervals import Coverage
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.engine.attempt import Attempt
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.standalone.resolving import appending_on_rerun
+from airflow_bollhav.state.database import Connection
+from airflow_bollhav.state.ledger import Ledger
+
+
+class _NoLedger(Ledger):
+    def add(self, receipt: object) -> None:
+        pass
+
+    def receipts(self, interval: object) -> list[Any]:
+        return []
+
+    def loaded(self) -> Coverage:
+        return Coverage()
+
+    def last_row_count(self) -> int:
+        return 0
+
+
+class StatelessBooks(Books):
+    """Leaves nothing of ours in the database, where the role may have no right to create it."""
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return _NoLedger(self.schema, self.model.target.full_name)
+
+
+@dataclass
+class Scope:
+    run: ModelRun
+    """The engine's own copy. The user's function keeps getting the user's."""
+    books: Books
+    data_conn: Connection | None
+    state_conn: Connection | None
+    attempt: Attempt = field(default_factory=lambda: Attempt(waits_for_locks=False))
+    reported: set[str] = field(default_factory=set)
+
+
+def open_books(
+    model: Model, run: ModelRun, data: Connection | None, state: Connection | None
+) -> Books:
+    if not model.target.in_postgres:
+        return Books(model, run.connections, state_conn=state or data)
+    if model.stateful:
+        return Books(model, run.connections, data_conn=data, state_conn=state)
+    return StatelessBooks(model, run.connections, data_conn=data)
+
+
+def new_scope(run: ModelRun, data_conn: Connection | None, state_conn: Connection | None) -> Scope:
+    model = appending_on_rerun(run.model)
+    # Spell the weekly appendix once, so that a run keeps its schema past Sunday midnight.
+    model = evolve(model, target=evolve(model.target, _named_at=model.target._named_at or run.now))
+    books = open_books(model, run, data_conn, state_conn)
+    return Scope(replace(run, model=model), books, data_conn, state_conn)
+
+
+# Not a context variable: a model's function may hand its units to other threads.
+_ACTIVE: dict[tuple[UUID, str], Scope] = {}
+_TURNS: WeakKeyDictionary[Connection, threading.RLock] = WeakKeyDictionary()
+
+
+def active_scope(run: ModelRun) -> Scope | None:
+    return _ACTIVE.get((run.run_id, run.model.name))
+
+
+@contextmanager
+def activated(scope: Scope) -> Iterator[None]:
+    key = scope.run.run_id, scope.run.model.name
+    _ACTIVE[key] = scope
+    try:
+        yield
+    finally:
+        _ACTIVE.pop(key, None)
+
+
+@contextmanager
+def turn_on(conn: Connection | None) -> Iterator[None]:
+    """A connection holds one transaction, so threads that share one go one at a time."""
+    with _TURNS.setdefault(conn, threading.RLock()) if conn else threading.RLock():
+        yield

@@ -1,0 +1,178 @@
+"""`write()`: a project's rows into its model's table, in the unit's commit if there is one."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, overload
+
+import pyarrow as pa
+
+from airflow_bollhav.core.batching import Batch, TimeChunking
+from airflow_bollhav.core.declaration import evolve
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.core.target import WriteMode
+from airflow_bollhav.core.writing import Clearing, keeps_to_interval
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.engine.work import CURRENT_JOB, Job
+from airflow_bollhav.errors import DataError, DefinitionError
+from airflow_bollhav.standalone.calls import check_kind, in_autocommit
+from airflow_bollhav.standalone.scopes import active_scope, turn_on
+from airflow_bollhav.state.database import Connection, Database
+from airflow_bollhav.targets.frames import batches
+from airflow_bollhav.targets.protocol import Load, Write
+
+log = logging.getLogger(__name__)
+
+Subject = ModelRun | Model
+
+
+@overload
+def write(
+    conn: Connection,
+    run: Subject,
+    df_gen: object = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> None: ...
+@overload
+def write(
+    model: Subject,
+    rows: object,
+    *,
+    conn: Connection | None = None,
+    interval: TZInterval | None = None,
+) -> None: ...
+def write(*args: Any, **keywords: Any) -> None:
+    """Write frames or dicts by the model's write mode.
+
+    Inside a unit they commit together with its state. Outside one, each call commits by itself.
+    """
+    model_first = isinstance(args[0], Subject) if args else "run" not in keywords
+    (_model_first if model_first else _conn_first)(*args, **keywords)
+
+
+def _conn_first(
+    conn: Connection,
+    run: Subject,
+    df_gen: object = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> None:
+    interval = TZInterval(since, until) if since and until else None
+    _model_first(run, df_gen, conn=conn, interval=interval)
+
+
+def _model_first(
+    model: Subject,
+    rows: object,
+    *,
+    conn: Connection | None = None,
+    interval: TZInterval | None = None,
+) -> None:
+    if not isinstance(model, Subject):
+        raise DefinitionError(
+            f"write() got a {type(model).__name__} where the run should be. Call it as "
+            "write(conn, run, frames, since, until)."
+        )
+    run = model if isinstance(model, ModelRun) else ModelRun(model)
+    if run.model.is_view:  # The lifecycle defines it, and one function often serves all models.
+        return
+    if rows is None:
+        raise DataError(
+            f"{run.model.name}: write() got None for its rows. Return or yield them from the "
+            "reader, or pass [] if there are none."
+        )
+    job = CURRENT_JOB.get()
+    if not run.model.target.in_postgres:
+        _write_outside_postgres(job, run.model, rows)
+        return
+    with _opened(job, run, conn, interval) as sink:
+        # One COPY for each batch, since a lazy reader may query this connection in between.
+        for batch in batches(rows, run.model.name):
+            sink.write(_declared_part(run.model, batch))
+        sink.write([])  # Clears the interval also if there was no batch.
+
+
+def _write_outside_postgres(job: Job | None, model: Model, rows: object) -> None:
+    if not (job and job.run.model.name == model.name):
+        raise DefinitionError(
+            f"{model.name} is not in Postgres, so write() needs one of its units around it. Call "
+            "it from a function with @execute_lifecycle."
+        )
+    job.write.write(rows)
+
+
+@contextmanager
+def _opened(
+    job: Job | None, run: ModelRun, conn: Connection | None, interval: TZInterval | None
+) -> Iterator[Write]:
+    with ExitStack() as stack:
+        if conn is not None:
+            check_kind(conn, "The conn of write()")
+        if job and _joins(job, run.model, conn):
+            stack.enter_context(job.own_sql.writing())
+            conn = job.books.data.conn
+            if _is_the_units_own(job, run.model, interval):
+                yield job.write
+                return
+        stack.enter_context(turn_on(conn))
+        load = _load(run, interval)
+        books = stack.enter_context(Books(load.run.model, run.connections, data_conn=conn))
+        if not books.data.in_transaction:
+            stack.enter_context(in_autocommit(conn, "The conn of write()"))
+        stack.enter_context(books.data.transaction())
+        if not active_scope(run):
+            books.storage.prepare(run)
+        yield stack.enter_context(closing(books.storage.begin(load)))
+        books.data.execute("")  # Nothing may stay queued in a transaction of someone else's.
+
+
+def _joins(job: Job, model: Model, conn: Connection | None) -> bool:
+    """Whether the rows go into the unit's transaction."""
+    if not job.run.model.target.in_postgres:
+        return False
+    same_model, data = model.target.full_name == job.run.model.target.full_name, job.books.data
+    if conn is None or conn is data.conn:
+        return same_model or conn is not None
+    # On another connection to the same database, it would wait for this very unit's locks.
+    return same_model and job.own_sql.holds_rows and data.is_same_as(Database(conn, UTC))
+
+
+def _is_the_units_own(job: Job, model: Model, interval: TZInterval | None) -> bool:
+    ours = job.run.model
+    replaces = ours.target.write_mode is WriteMode.RECREATE_PARTITION
+    same_bounds = interval is None or (interval == job.interval and keeps_to_interval(ours))
+    return model.target.full_name == ours.target.full_name and (same_bounds or not replaces)
+
+
+def _load(run: ModelRun, interval: TZInterval | None) -> Load:
+    """A write that is no unit's own replaces the bounds that it names, and nothing else."""
+    model = run.model
+    if model.target.write_mode is not WriteMode.RECREATE_PARTITION:
+        return Load(run, None, Clearing.NOTHING)
+    if interval is None or not model.target.time_column:
+        raise DefinitionError(
+            f"{model.name} is RECREATE_PARTITION, so write() must know which time to replace. "
+            "Pass since and until, and partition it on a time column."
+        )
+    model = evolve(model, batching=model.batching or Batch(TimeChunking(tz=model.zone)))
+    return Load(evolve(run, model=model), interval.in_zone(UTC), Clearing.INTERVAL)
+
+
+def _declared_part(model: Model, batch: pa.RecordBatch) -> pa.RecordBatch:
+    """bollhav writes only the declared columns, so its projects pass frames with more."""
+    declared = {column.name.lower() for column in model.target.columns}
+    others = [name for name in batch.schema.names if name.lower() not in declared]
+    if not others or len(others) == batch.num_columns:
+        return batch
+    _warn_once(model.name, ", ".join(others))
+    return batch.drop_columns(others)
+
+
+@cache
+def _warn_once(model_name: str, columns: str) -> None:
+    log.warning("%s does not declare these columns, so they are left out: %s", model_name, columns)

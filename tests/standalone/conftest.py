@@ -1,0 +1,24 @@
+import pytest
+
+from airflow_bollhav.standalone import progress
+from airflow_bollhav.standalone.settings import DEPRECATED, Settings
+from tests.standalone.support import Project
+
+
+@pytest.fixture(autouse=True)
+def no_variables(monkeypatch):
+    for name in (*Settings.model_fields, *DEPRECATED):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(progress, "_current", None)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def conn(warehouse):
+    with warehouse.connect() as connection:
+        yield connection
