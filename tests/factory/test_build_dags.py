@@ -82,13 +82,13 @@ def test_the_schedule_is_the_finest_chunk_or_another_groups_asset(build):
 
 def test_a_model_wins_over_its_group_and_a_group_over_the_factory(build):
     text = "a = batched(operator_args={'pool': 'own'})\nb = batched('b')"
-    group = TagGroup("[all]", max_parallel=2, operator_args={"retries": 5}, tags=["team"])
+    group = TagGroup("[all]", max_parallel=2, operator_args={"retries": 5}, description="Ours")
     options = {"operator_args": {"retries": 1, "pool": "shared"}, "wait_timeout": 60}
     [dag] = build([group], text, max_parallel=9, **options).values()
     a, b = dag.get_task("raw__a.run"), dag.get_task("raw__b.run")
     assert (a.pool, b.pool, b.retries, b.max_active_tis_per_dagrun) == ("own", "shared", 5, 2)
     assert dag.get_task("raw__a.setup").binding.wait_timeout == timedelta(minutes=1)
-    assert dag.tags == {"team"}
+    assert dag.description == "Ours"
 
 
 def test_an_upsert_that_depends_on_order_runs_one_at_a_time(build):
