@@ -15,7 +15,6 @@ def get_provider_info() -> dict[str, Any]:
         "operators": part("operators"),
         "sensors": part("sensors"),
         "triggers": part("triggers"),
-        "plugins": [{"name": "bollhav", "plugin-class": "airflow_bollhav.plugin.BollhavPlugin"}],
         "config": {
             "bollhav": {
                 "description": "The coverage page.",
