@@ -29,7 +29,8 @@ def settings_of(cls: type) -> dict[str, Any]:
     for base in reversed(cls.__mro__):
         for name, hint in inspect.get_annotations(base).items():
             public = not (name.startswith("_") or name in MACHINERY)
-            if public and typing.get_origin(hint) is ClassVar:
+            origin: Any = typing.get_origin(hint)
+            if public and origin is ClassVar:
                 found[name] = typing.get_args(hint)[0]
     return found
 
@@ -48,7 +49,7 @@ def check_setting(owner: str, name: str, value: object, wanted: Any) -> None:
 
 def with_default(owner: str, name: str, field: FieldInfo, default: object) -> tuple[Any, Any]:
     """The annotation and the `Field` that declare `field` again, changed only in its default."""
-    parts = field.asdict()
+    parts: Any = field.asdict()
     annotation = parts["annotation"]
     if parts["metadata"]:
         annotation = Annotated[annotation, *parts["metadata"]]

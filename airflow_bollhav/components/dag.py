@@ -70,7 +70,8 @@ class DAG:
         self, partition: When = None, metadata: dict[str, Any] | None = None
     ) -> RunResult:
         """A failure is reported in the result, and holds back only what needs that asset."""
-        result, unfinished = RunResult(), set()
+        result = RunResult()
+        unfinished: set[str] = set()
         for wiring in self._wirings:
             asset = wiring.asset
             required = [name for name in wiring.upstreams if not asset.relations[name].optional]

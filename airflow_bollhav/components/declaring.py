@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, get_origin
 from pydantic import BaseModel
 
 from airflow_bollhav.components.class_settings import (
+    MACHINERY,
     check_setting,
     own_annotations,
     settings_of,
@@ -82,9 +83,10 @@ def read_class_body(cls: Any) -> None:
 
 
 def hide_mixed_in(cls: Any) -> None:
-    """A plain base's default would be found before a value that is looked up on first use."""
-    looked_up = {*cls.model_fields, *cls.relations, *cls.__assets__}
-    for name in looked_up & {name for base in _mixins(cls.__bases__) for name in vars(base)}:
+    """A base's attribute would be found before a value that is looked up on first use."""
+    mixed_in = {name for base in _mixins(cls.__bases__) for name in vars(base)}
+    inherited = {name for base in cls.__mro__[1:] for name in vars(base)}
+    for name in mixed_in & {*cls.relations, *cls.__assets__} | inherited & {*cls.model_fields}:
         setattr(cls, name, _Nothing())
 
 
@@ -118,11 +120,13 @@ def _attribute_relation(cls: type, name: str, hint: Any) -> Relation | None:
 
 def _refuse_hidden_settings(cls: type, annotations: Mapping[str, Any]) -> None:
     inherited = {name for base in cls.__bases__ for name in settings_of(base)}
+    if inherited:
+        inherited |= MACHINERY | ({"assets", "select"} if cls.kind == "source" else set())
     for name in inherited & annotations.keys():
         if get_origin(annotations[name]) is not ClassVar:
             raise TypeError(
-                f"{cls.__name__}.{name} is a class setting, so it cannot be a field. Set it "
-                "without an annotation, or give the field another name."
+                f"{cls.__name__}.{name} is a class setting or is reserved, so it cannot be a "
+                "field. Give the field another name, or set the setting without an annotation."
             )
 
 

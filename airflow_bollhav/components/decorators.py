@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
     class _AssetDecorator(Protocol):
         @overload
-        def __call__(self, target: type[A], /) -> type[A]: ...  # type: ignore[overload-overlap]
+        def __call__(self, target: type[A], /) -> type[A]: ...
         @overload
         def __call__(self, target: _Method, /) -> AssetMethod: ...
         @overload
@@ -42,13 +42,13 @@ if TYPE_CHECKING:
 
     class _SourceDecorator(Protocol):
         @overload
-        def __call__(self, target: type[T], /) -> type[T]: ...
+        def __call__(self, target: type[T], /) -> type[T]: ...  # type: ignore[overload-overlap]
         @overload
         def __call__(self, target: Callable[..., Any], /) -> type[Source]: ...
 
 
 @overload
-def asset(target: type[A], /, **keywords: Any) -> type[A]: ...  # type: ignore[overload-overlap]
+def asset(target: type[A], /, **keywords: Any) -> type[A]: ...
 @overload
 def asset(target: "_Method", /, **keywords: Any) -> "AssetMethod": ...
 @overload

@@ -97,9 +97,9 @@ class Graph:
     def _upstreams(self, asset: Asset, name: str, relation: Relation) -> list[Node]:
         found: list[Node] = [self._member(each) for each in listed(asset._related(name))]
         if not asset._is_bound(name):
-            others = self._matches(asset, relation)
             # A sibling is the nearest match, unless the key asks for any source's.
             if not found or relation.many or any(key.startswith("*.") for key in relation._keys):
+                others = self._matches(asset, relation)
                 found = list({name_of(each): each for each in (*others, *found)}.values())
             if not found and relation.default:
                 found = listed(asset._make(name))

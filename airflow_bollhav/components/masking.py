@@ -10,7 +10,7 @@ from airflow_bollhav.core.connections import Connections
 MASK = "***"
 # Masking "1" or "no" would garble every message, and give the secret away by the pattern.
 _SHORTEST = 5
-_known: set[str] = set()
+_known: dict[str, set[type]] = {}
 
 
 def secret_texts(value: object) -> Iterator[str]:
@@ -28,8 +28,10 @@ def hide(secret: object, connections: Connections) -> None:
     for text in secret_texts(secret):
         if len(text) >= _SHORTEST:
             for spelling in {text, quote(text, safe=""), quote_plus(text)}:
-                _known.add(spelling)
-                connections.hide(spelling)
+                # Once for each kind of door, since telling Airflow takes a round trip.
+                if type(connections) not in (told := _known.setdefault(spelling, set())):
+                    told.add(type(connections))
+                    connections.hide(spelling)
 
 
 def masked(text: str) -> str:

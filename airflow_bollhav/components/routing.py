@@ -52,7 +52,7 @@ def stamp(cls: Any, keywords: Mapping[str, Any]) -> Any:
 
 def derive(original: Any, base: type, body: Mapping[str, Any]) -> Any:
     """A subclass of `base` that goes by the name and the docstring of `original`."""
-    return type(base)(original.__name__, (base,), _identity(original) | dict(body))  # type: ignore[misc]
+    return type(base)(original.__name__, (base,), _identity(original) | dict(body))
 
 
 def reparent(plain: type, anchor: type) -> Any:

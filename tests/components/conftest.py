@@ -15,7 +15,7 @@ EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "components"
 def as_in_a_new_process(monkeypatch):
     il.MemoryDestination.clear()
     monkeypatch.setattr(vault, "_vaults", {})
-    monkeypatch.setattr(masking, "_known", set())
+    monkeypatch.setattr(masking, "_known", {})
 
 
 @pytest.fixture

@@ -109,11 +109,10 @@ def test_a_plain_class_routes_only_the_anchors_names():
             region: str = "eu"
 
 
-def test_a_field_cannot_hide_a_setting():
-    with pytest.raises(TypeError, match=r"Shop\.name is a class setting"):
-
-        class Shop(il.Config):
-            name: str
+@pytest.mark.parametrize("name", ["name", "kind", "id", "select"])
+def test_a_field_cannot_hide_a_setting(name):
+    with pytest.raises(TypeError, match=f"Shop.{name} is a class setting or is reserved"):
+        il.source(type("Shop", (), {"__annotations__": {name: str}}))
 
 
 @each_kind

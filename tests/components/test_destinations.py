@@ -248,6 +248,7 @@ def resaved(files, tmp_path, content, schema=Count):
         b"\xef\xbb\xbfday,n\r\n2026-01-01,1\r\n",
         b"day,n\r2026-01-01,1\r",
         b"day;n\n2026-01-01;1",
+        b'day, n\n  \n2026-01-01, "1"\n',
         b"sep=;\nday;n\n2026-01-01;1",
         b'"day"\t"n"\n"2026-01-01"\t"1"\n',
         b"Counts, by day\n\nday,n,\n\n2026-01-01,1,\n,,\n",
@@ -263,6 +264,7 @@ def test_a_csv_that_someone_saved_again_gives_the_same_rows(files, tmp_path, con
     [
         ("day,n\n".encode("utf-16"), "not UTF-8"),
         (b"2026-01-01,1\n", "no header"),
+        (b"", "no header"),
         (b"day,n,n\n2026-01-01,1,2\n", "the column 'n' twice"),
         (b"day,n\n2026-01-01,1,2\n", "not well-formed"),
         (b"day,n\n01/02/2026,1\n", "row 1, column 'day' .* ambiguous"),

@@ -77,6 +77,23 @@ def test_the_airflow_connection_comes_between_arguments_and_the_environment():
     }
 
 
+@pytest.mark.filterwarnings("ignore:Field name .schema.")
+def test_every_part_of_an_airflow_connection_can_be_a_field():
+    @il.connection
+    class Server:
+        host: str
+        username: str
+        password: str
+        schema: str
+
+    def parts(server: Server):
+        return {"all": [server.host, server.username, server.password, server.schema]}
+
+    door = Door(known={"server": {"host": "h", "login": "l", "password": "p", "schema": "s"}})
+    assert in_a_task(parts, door) == {"all": ["h", "l", "p", "s"]}
+    assert Server(host="h", username="l", password="p", schema="s").schema == "s"
+
+
 def test_each_account_has_its_own_connection_or_variables(environment):
     environment.setenv("SHOP_SOUTH_API_KEY", "south-key")
     door = Door(known={"shop_north": {"API_KEY": "north-key"}})

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 from pydantic import PrivateAttr
 
 from airflow_bollhav.components.credentials.settings import Settings
-from airflow_bollhav.components.credentials.vault import Kept, vault_for
+from airflow_bollhav.components.credentials.vault import Kept, Store, find_store, vault_for
 from airflow_bollhav.components.errors import ConfigError
 from airflow_bollhav.components.masking import hide, secret_texts
 from airflow_bollhav.components.policies import RetryPolicy
@@ -46,7 +46,7 @@ class Connection(Settings):
     token_store: str | None = None
     """The Postgres connection that keeps renewals, if not the one that keeps the state."""
 
-    _state_name: str | None = PrivateAttr(default=None)
+    _store: Store | None = PrivateAttr(default=None)
 
     def check(self) -> Any:
         """Whether the credentials work. Nothing calls it for you."""
@@ -56,13 +56,14 @@ class Connection(Settings):
         raise ConfigError(f"{type(self).__name__} cannot be renewed. Give it a renew() method.")
 
     def _enter_task(self, connections: Connections, state_name: str | None) -> None:
-        self._state_name = state_name
         super()._enter_task(connections, state_name)
-        if self.auto_renew and self._renews_before_use():
-            self._current(self.renew, self._is_fresh)
+        if type(self).renew is not Connection.renew:
+            self._store = find_store(connections, self.token_store, state_name)
+            self._before_use()
 
-    def _renews_before_use(self) -> bool:
-        return type(self).renew is not Connection.renew
+    def _before_use(self) -> None:
+        if self.auto_renew:
+            self._current(self.renew, self._is_fresh)
 
     def _identity(self) -> list[Any]:
         """The configured values that a renewal descends from. New ones start a new line."""
@@ -82,9 +83,7 @@ class Connection(Settings):
         """The newest renewal by any task, after renewing once more unless it will do."""
         self._load_once()
         identity = hashlib.sha256(json.dumps(self._identity()).encode()).digest()
-        if self.token_store:
-            self._door.dsn(self.token_store)  # Asked for by name, so memory is no substitute.
-        vault = vault_for(identity, self._door, self.token_store or self._state_name)
+        vault = vault_for(identity, self._store or find_store(self._door, self.token_store, None))
         kept = vault.current(type(self).__name__, will_do, partial(self._renew_from, renew))
         self._adopt(kept)
         return kept
@@ -110,6 +109,6 @@ class Connection(Settings):
     def _adopt(self, kept: Kept | None) -> None:
         if kept:
             for name, value in kept.fields.items():
-                wrapper = type(vars(self).get(name))
+                wrapper: Any = type(vars(self).get(name))
                 vars(self)[name] = wrapper(value) if hasattr(wrapper, "get_secret_value") else value
         hide([*self._secrets(), kept and kept.access_token], self._door)

@@ -47,8 +47,8 @@ class OAuthConnection(Connection):
         name = f"{type(self).__name__} ({self._conn_id})"
         return exchange(name, self._oauth(), self._endpoint(), self.retry, **credentials)
 
-    def _renews_before_use(self) -> bool:
-        return False  # access_token() does, so an asset that needs no token asks for none.
+    def _before_use(self) -> None:
+        """`access_token()` renews, so an asset that needs no token asks for none."""
 
     def _identity(self) -> list[Any]:
         # Without the client secret, so that changing it does not lose the rotated token.

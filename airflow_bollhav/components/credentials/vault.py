@@ -43,11 +43,19 @@ class Kept:
     """Counts renewals, since workers' clocks may differ."""
 
 
-class Vault:
-    """One credential's renewals. With no `dsn`, they last as long as the process."""
+@dataclass(frozen=True)
+class Store:
+    """With no `dsn`, renewals last as long as the process."""
 
-    def __init__(self, identity: bytes, dsn: str | None, name: str) -> None:
-        self._identity, self._dsn, self._name = identity, dsn, name
+    name: str
+    dsn: str | None = field(repr=False)
+
+
+class Vault:
+    """One credential's renewals."""
+
+    def __init__(self, identity: bytes, store: Store) -> None:
+        self._identity, self._dsn, self._name = identity, store.dsn, store.name
         self._lock = threading.Lock()
         self._newest: Kept | None = None
 
@@ -143,9 +151,15 @@ def _revealed(value: Any) -> str:
 _vaults: dict[tuple[bytes, str | None], Vault] = {}
 
 
-def vault_for(identity: bytes, connections: Connections, name: str | None) -> Vault:
+def find_store(connections: Connections, asked_for: str | None, state_name: str | None) -> Store:
+    name = asked_for or state_name
     try:
-        dsn = connections.dsn(name)
+        return Store(name or DEFAULT_CONNECTION, connections.dsn(name))
     except ConnectError:
-        dsn = None
-    return _vaults.setdefault((identity, dsn), Vault(identity, dsn, name or DEFAULT_CONNECTION))
+        if asked_for:
+            raise
+        return Store(name or DEFAULT_CONNECTION, None)  # A notebook need not have a database.
+
+
+def vault_for(identity: bytes, store: Store) -> Vault:
+    return _vaults.setdefault((identity, store.dsn), Vault(identity, store))

@@ -1,7 +1,8 @@
 """CSV that a spreadsheet can open safely, and that reads back as it was written.
 
-Text that would start a formula gets an apostrophe in front. So does text that looks as if it had
-got one, which makes the step reversible. Null is an empty cell, and empty text is `""`.
+Text that would start a formula gets an apostrophe in front. So does text of only spaces, and
+text that looks as if it had got one, which makes the step reversible.
+Null is an empty cell, and empty text is `""`.
 """
 
 import io
@@ -26,7 +27,7 @@ from airflow_bollhav.core.postgres_types import PostgresType
 from airflow_bollhav.errors import DataError
 from airflow_bollhav.targets.python_values import to_json, to_text
 
-_NEEDS_MARK = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n])|'+\Z")
+_NEEDS_MARK = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n]|\s+\Z)|'+\Z")
 _NULL_ROW = "'"
 """Stands first in a row of nothing but nulls, to tell it from an empty line."""
 _SEPARATORS = ",;\t|"
@@ -78,7 +79,7 @@ def _unmarked(text: str | None) -> str | None:
 
 
 # Also where another separator would split it: a spreadsheet set to one must not find a formula.
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n\ufeff]|\A\s*\Z|\Asep=')
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n\ufeff]|\A(?: |sep=|\Z)')
 
 
 def _quoted(cell: str | None) -> str:
@@ -95,10 +96,12 @@ def read_csv(path: Path, schema: type[BaseModel] | None) -> Rows:
         raise DataError(
             f"{path} is not UTF-8 (byte {error.start}). Save it as CSV UTF-8."
         ) from None
-    if not text.strip():
+    if not (text.strip() or schema):
         return []
     known = {snake_case(name): name for name in schema.model_fields} if schema else {}
     separator, line_end, body = _from_header(path, text, known)
+    if f"{separator} " in _unquoted(body.partition(line_end)[0]):  # As in "day, clicks".
+        body = re.sub(f'("[^"]*")|([{separator}]) +', r"\1\2", body)
     try:
         frame = pl.read_csv(
             body.encode(),
@@ -112,7 +115,8 @@ def read_csv(path: Path, schema: type[BaseModel] | None) -> Rows:
         raise DataError(
             f"{path} is not well-formed CSV: {cause}. Repair it, or load it again."
         ) from None
-    header, frame = frame.row(0), frame[1:].filter(~pl.all_horizontal(pl.all().is_null()))
+    is_blank = pl.all_horizontal(pl.all().str.contains(r"\A[ \t]+\z").fill_null(True))
+    header, frame = frame.row(0), frame[1:].filter(~is_blank)
     names, columns = [], []
     for title, series in zip(map(_unmarked, header), frame, strict=True):
         if title is None and series.null_count() == len(series):
@@ -129,6 +133,11 @@ def read_csv(path: Path, schema: type[BaseModel] | None) -> Rows:
     return from_text(table, schema, str(path)) if schema else table.rows()
 
 
+def _unquoted(line: str) -> str:
+    """The line with one letter for each quoted cell."""
+    return re.sub(r'"[^"]*"?', "x", line)
+
+
 def _from_header(path: Path, text: str, known: dict[str, str]) -> tuple[str, str, str]:
     """The separator, the line ending, and the text from the header on.
 
@@ -138,7 +147,7 @@ def _from_header(path: Path, text: str, known: dict[str, str]) -> tuple[str, str
     for line in islice(io.StringIO(text, newline=""), _LINES_ABOVE_HEADER):
         for candidate in _SEPARATORS if not line.startswith("sep=") else ():
             cells = line.strip().split(candidate)
-            outside_quotes = re.sub(r'"[^"]*"?', "x", line).strip().split(candidate)
+            outside_quotes = _unquoted(line).strip().split(candidate)
             if known:
                 score = len(known.keys() & map(snake_case, cells))
             else:

@@ -62,9 +62,9 @@ def column_type(annotation: Any) -> PostgresType:
 
 def _type_of(annotation: Any) -> PostgresType:
     annotation = without_none(annotation)[0]
-    kind = typing.get_origin(annotation) or annotation
+    kind: Any = typing.get_origin(annotation) or annotation
     if kind is Literal or (isinstance(kind, type) and issubclass(kind, Enum)):
-        choices = typing.get_args(annotation) or [each.value for each in kind]
+        choices = typing.get_args(annotation) or [each.value for each in annotation]
         return column_type(typing.Union[tuple(map(type, choices))])  # noqa: UP007
     if kind in (Any, object) or is_dataclass(kind):
         return PostgresType.JSONB
