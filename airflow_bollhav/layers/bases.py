@@ -125,7 +125,7 @@ class _Base:
             )
         elif self._window:
             self._workspace.write(self._window.change(kept))
-        elif self.table_exists and self._replaces_partitions():
+        elif self.table_exists and self._keeps_partitions(kept):
             self._workspace.write(ReplacePartitions(kept))
         else:
             self._workspace.write(Overwrite(kept))
@@ -157,9 +157,14 @@ class _Base:
             self._periods().of_rows(df)
         return df
 
-    def _replaces_partitions(self) -> bool:
+    def _keeps_partitions(self, df: Any) -> bool:
+        """Whether any stored partition stays. If none does, the columns may change freely."""
         overwrites = self._policy().incremental_unit == OVERWRITE
-        return bool(self.partition_by) and self._keeps_other_partitions and not overwrites
+        if overwrites or not (self.partition_by and self._keeps_other_partitions):
+            return False
+        table = self._own_table()
+        stored = table.to_spark() if self.engine == "spark" else table.to_polars()
+        return not frames.covers(df, stored, self.partition_by)
 
     def _own_table(self) -> LakeTable:
         space = self._workspace

@@ -58,6 +58,15 @@ def distinct(frame: Any, column: str) -> list[Any]:
     return list(values.lazy().collect()[column].to_list())
 
 
+def covers(frame: Any, other: Any, columns: list[str]) -> bool:
+    """Whether `frame` has every combination of these columns' values that `other` has."""
+    both = [nw.from_native(each).lazy() for each in (frame, other)]
+    if not all(set(columns) <= set(each.collect_schema()) for each in both):
+        return False
+    mine, theirs = (set(each.select(columns).unique().collect().rows()) for each in both)
+    return mine >= theirs
+
+
 def ready(frame: Any) -> Any:
     """A job's result, computed if it is Polars', and with a named pandas index as columns."""
     if is_polars_lazyframe(frame):

@@ -41,8 +41,13 @@ def from_driver(spark: Any, rows: pl.DataFrame, reading: Reading) -> Any:
         for column in rows.drop(reading.options.text_columns)
         if (kind := _inferred(column))
     }
-    quoted = {name: "`" + name.replace("`", "``") + "`" for name in kinds}
-    return frame.withColumns({name: frame[quoted[name]].cast(kind) for name, kind in kinds.items()})
+    columns = {name: frame["`" + name.replace("`", "``") + "`"] for name in rows.columns}
+    return frame.select(
+        [
+            each.cast(kinds[name]).alias(name) if name in kinds else each
+            for name, each in columns.items()
+        ]
+    )
 
 
 def _inferred(column: pl.Series) -> str | None:

@@ -1,0 +1,5 @@
+from macros.flights import COLUMNS
+
+
+def process_data(self, input_tables):
+    return input_tables["raw"][COLUMNS]
