@@ -12,7 +12,7 @@ from airflow_bollhav.sandbox.postgres import Postgres
 from tests.layers.flights import copy_medallion, unpack_flights
 
 COPIES = 10
-ROUNDS = 5
+ROUNDS = 3
 
 BARE = """
 import polars as pl

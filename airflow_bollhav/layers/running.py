@@ -25,13 +25,8 @@ def run_job(
     process_data: Callable[..., Any] | None = None,
     now: datetime | None = None,
 ) -> Applied:
-    """Run the job and its tests, and commit its table. `now` picks the incremental months."""
-
-    def perform(space: Workspace) -> Any:
-        space.now = now or space.now
-        return performance(process_data)(space)
-
-    return load_directly(evolve(compile_job(config, job), read=lambda: perform), None)
+    """Run the job and its tests, and commit its table. Errors are raised."""
+    return load_directly(compile_job(config, job, process_data), None, now=now)
 
 
 def compute_job(config: Config, job: Job, now: datetime | None = None) -> Any:

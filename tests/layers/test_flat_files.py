@@ -62,6 +62,7 @@ SAVED = {
     "closing separator": CSV.replace("\n", ",\n"),
     "spaces": CSV.replace(",", ", ").replace(",  Jr", ", Jr"),
     "decimal commas": SEMICOLONS.replace("1234.5", "1.234,5").replace("7.25", "7,25"),
+    "title and decimal commas": "Sales, by day\n" + SEMICOLONS.replace(".", ","),
     "spaced thousands": SEMICOLONS.replace("1234.5", "1\u00a0234,5").replace("7.25", "7,25"),
 }
 

@@ -6,12 +6,13 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
+from typing import Any
 
 import polars as pl
 
 from airflow_bollhav.layers.flat.layout import SAMPLE_ROWS, cut_table, extent, find_header
-from airflow_bollhav.layers.flat.reading import Reading
+from airflow_bollhav.layers.flat.reading import MISSING, Reading
 
 SAMPLE_BYTES = 1 << 20
 SEPARATORS = ",;\t|"
@@ -31,7 +32,7 @@ def read_delimited(data: bytes, reading: Reading) -> pl.DataFrame:
     rows = [row for _, row in numbered]
     at = find_header(rows, reading)
     header, body = rows[at], rows[at + 1 :]
-    line_ends = set(re.findall(r"\r\n?|\n", sample))
+    line_ends = set(re.findall(r"\r\n?|\n", sample[:50_000].rstrip("\r")))
     reading.repaired |= at > 0 or len(line_ends) > 1
 
     line_end = "\r" if line_ends == {"\r"} else "\n"
@@ -41,8 +42,14 @@ def read_delimited(data: bytes, reading: Reading) -> pl.DataFrame:
     cells = None
     # Polars splits a quoted value that has a space before it, as in `1, "a, b"`.
     if f'{separator} "' not in sample:
-        cells = _parsed(data, as_text | _numbers(header, body, reading), layout)
-        cells = _parsed(data, as_text, layout) if cells is None else cells
+        missing = _missing_mark(sample, reading)
+        numbers = _numbers(header, body, missing, reading)
+        nulls = dict.fromkeys(numbers, missing) if missing and numbers else None
+        cells = _parsed(data, as_text | numbers, null_values=nulls, **layout)
+        if cells is None:
+            cells = _parsed(data, as_text, **layout)
+        elif missing and any(cells[name].has_nulls() for name in numbers):
+            reading.repaired = reading.repaired or missing.encode() in data
     if cells is None or any(not _is_empty(extra) for extra in cells[:, len(header) :]):
         cells = _parsed_slowly(_decoded(data, reading), separator, at, len(header), reading)
     return cut_table(cells, header, reading)
@@ -79,25 +86,42 @@ def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[
 def _separator(sample: str) -> str:
     """The one that splits the most rows into the same number of cells."""
 
-    def fit(separator: str) -> tuple[int, bool, int]:
+    def fit(separator: str) -> tuple[int, int]:
         rows = [row for _, row in islice(_rows(sample, separator), SAMPLE_ROWS) if extent(row)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
+        widths = Counter(len(row) for row in rows if len(row) > 1 and not _has_split_decimals(row))
         width, count = max(widths.items(), key=lambda each: each[::-1], default=(0, 0))
         # In a file of one column, only some values hold such a character.
         splits = count * 3 > len(rows) and (separator == "," or count > 1 or len(rows) == 1)
-        has_header = bool(rows) and len(rows[0]) == width
-        return count * splits, has_header, width * splits
+        return (count, width) if splits else (0, 0)
 
-    return max(SEPARATORS, key=fit)
+    return max((each for each in SEPARATORS if each == "," or each in sample), key=fit)
 
 
-def _numbers(header: list[str], body: list[list[str]], reading: Reading) -> dict[str, pl.DataType]:
+def _has_split_decimals(row: list[str]) -> bool:
+    """As when `1;19,50` is split at its comma."""
+    between_digits = all(a[-1:].isdigit() and b[:1].isdigit() for a, b in pairwise(row))
+    return between_digits and any(other in "".join(row) for other in SEPARATORS[1:])
+
+
+def _missing_mark(sample: str, reading: Reading) -> str | None:
+    """What this file writes for a missing number, if the job is to get null for it."""
+    if not (reading.normalize or reading.blanks_in_text):
+        return None
+    separator = reading.separator
+    return next((mark for mark in MISSING if f"{separator}{mark}{separator}" in sample), MISSING[0])
+
+
+def _numbers(
+    header: list[str], body: list[list[str]], missing: str | None, reading: Reading
+) -> dict[str, pl.DataType]:
     """The columns that start with plain numbers, which Polars parses faster as it reads."""
     found: dict[str, pl.DataType] = {}
     points_are_decimal = reading.separator == "," and reading.options.decimal != ","
     for index, name in enumerate(header):
-        values = [row[index] for row in body if index < len(row)]
+        values = [row[index] for row in body if index < len(row) and row[index] != missing]
         if not any(values) or name.strip() in reading.options.text_columns:
+            continue
+        if reading.options.date_format and values[0].isdigit():  # It may be a date like 20260131.
             continue
         if all(map(_WHOLE.fullmatch, values)):
             found[f"column_{index}"] = pl.Int64()
@@ -106,11 +130,11 @@ def _numbers(header: list[str], body: list[list[str]], reading: Reading) -> dict
     return found
 
 
-def _parsed(data: bytes, schema: object, layout: dict[str, object]) -> pl.DataFrame | None:
+def _parsed(data: bytes, schema: dict[str, Any], **settings: Any) -> pl.DataFrame | None:
     try:
         return pl.read_csv(
-            data, has_header=False, schema=schema, missing_columns="insert", **layout
-        )  # type: ignore[arg-type]
+            data, has_header=False, schema=schema, missing_columns="insert", **settings
+        )
     except pl.exceptions.PolarsError:
         return None
 

@@ -23,12 +23,12 @@ def filled(row: Row) -> list[str]:
 
 def extent(row: Row) -> int:
     """How many cells the row has, without the empty ones at its end."""
-    return max((at + 1 for at, cell in enumerate(row) if cell and cell.strip()), default=0)
+    return next((at for at in range(len(row), 0, -1) if (row[at - 1] or "").strip()), 0)
 
 
 def find_header(rows: Sequence[Row], reading: Reading) -> int:
     """The index of the row that names the columns."""
-    used = [at for at, row in enumerate(rows) if filled(row)]
+    used = [at for at, row in enumerate(rows) if extent(row)]
     if not used:
         raise reading.refusal("is empty. Export it again, with a row of column names.")
     if wanted := reading.options.header_row:

@@ -8,6 +8,8 @@ from airflow_bollhav.layers.keys import FileOptions
 
 log = logging.getLogger(__name__)
 
+MISSING = ("NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "None", "NaN", "nan")
+
 
 @dataclass
 class Reading:

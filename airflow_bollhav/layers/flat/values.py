@@ -5,10 +5,10 @@ import polars as pl
 from airflow_bollhav.core.declaration import suggest
 from airflow_bollhav.layers.flat.dates import iso_dates
 from airflow_bollhav.layers.flat.numbers import is_number, plain_numbers, spelled_numbers
-from airflow_bollhav.layers.flat.reading import Reading
+from airflow_bollhav.layers.flat.reading import MISSING, Reading
 
-MISSING = ("NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "None", "NaN", "nan")
 _HEAD = 100
+_MAY_BE_MORE = r"(?i)^([-+−(]?[\d.,]+([^a-z]|e[-+\d]|$)|[a-z]{3,9} \d|true$|false$)"
 
 
 def with_types(table: pl.DataFrame, reading: Reading) -> pl.DataFrame:
@@ -27,71 +27,77 @@ def with_types(table: pl.DataFrame, reading: Reading) -> pl.DataFrame:
 
 
 class _Column:
+    """A column's first values rule out most types, and only the others cost a pass over it."""
+
     def __init__(self, raw: pl.Series, reading: Reading) -> None:
         self.raw, self.reading = raw, reading
         head = self._cleaned(raw.drop_nulls().head(_HEAD)).drop_nulls()
-        # Most text shows at once that it is no number or date, and needs no further look.
-        self.is_text = head.len() > 0 and not (
-            head.str.contains(r"(?i)^([-+−(]?[\d.,]|[a-z]{3,9} \d|true$|false$)").any()
-            or reading.options.date_format
+        is_text = head.str.contains(_MAY_BE_MORE).sum() * 2 < head.len()
+        self.values = (
+            head.clear() if is_text and not reading.options.date_format else self._cleaned(raw)
         )
-        self.values = head if self.is_text else self._cleaned(raw)
-        self.marks = [] if self.is_text else self._decimal_marks(head)
+        self.head = head if head.len() else self.values.drop_nulls().head(_HEAD)
+        self.plain = None if is_text or plain_numbers(head) is None else plain_numbers(self.values)
+        self.marks = [] if is_text else self._decimal_marks()
 
     def typed(self, sure_marks: set[str]) -> pl.Series:
-        values = self.values
-        if self.is_text or values.null_count() == values.len():
+        values, declared = self.values, self.reading.options.date_format
+        if values.null_count() == values.len():
             return self._text()
-        if self.reading.options.date_format and (dates := self._dates()) is not None:
+        if declared and (dates := self._dates()) is not None:
             return dates
         for typed in (self._booleans(), self._numbers(sure_marks)):
             if typed is not None:
                 return self._noted(values, typed)
-        if (dates := self._dates()) is not None:
-            return dates
-        if values.drop_nulls().head(_HEAD).str.contains(r"^\d{4}-\d\d-\d\d").all():
+        if self.head.str.contains(r"^\d{4}-\d\d-\d\d").all():
             return self._noted(values, values)
+        if not declared and (dates := self._dates()) is not None:
+            return dates
         self._report_odd_value()
         return self._text()
 
     def _noted(self, cleaned: pl.Series, result: pl.Series) -> pl.Series:
-        self.reading.repaired = self.reading.repaired or not cleaned.equals(self.raw)
+        self.reading.repaired |= cleaned is not self.raw
         return result
 
     def _cleaned(self, raw: pl.Series) -> pl.Series:
-        values = raw.str.strip_chars()
-        blanks = MISSING if self.reading.normalize or self.reading.blanks_in_text else ()
-        return _without(values, ("", *blanks))
+        marked = self.reading.normalize or self.reading.blanks_in_text
+        return _without(_trimmed(raw), MISSING if marked else ())
 
     def _text(self) -> pl.Series:
         if self.reading.normalize:
-            trimmed = _without(self.raw.str.strip_chars(), ("",))
+            trimmed = _without(_trimmed(self.raw), ())
             return self._noted(trimmed, trimmed)
-        return _without(self.raw, ("", *MISSING) if self.reading.blanks_in_text else ("",))
+        return _without(self.raw, MISSING if self.reading.blanks_in_text else ())
 
     def _booleans(self) -> pl.Series | None:
-        if self.values.drop_nulls()[0].lower() not in ("true", "false"):
+        if self.head[0].lower() not in ("true", "false"):
             return None
         words = self.values.str.to_lowercase()
         return words == "true" if words.is_in(["true", "false"]).all() else None
 
-    def _decimal_marks(self, head: pl.Series) -> list[str]:
-        """The decimal marks under which every value is a number."""
-        declared = self.reading.options.decimal
-        marks = [mark for mark in declared or ".," if is_number(head, mark).all()]
-        return [mark for mark in marks if is_number(self.values, mark).all()]
+    def _decimal_marks(self) -> list[str]:
+        """The decimal marks under which every value is a number, unless they are whole ones."""
+        if self.plain is not None and self.plain.dtype.is_integer():
+            return []
+        return [
+            mark
+            for mark in self.reading.options.decimal or ".,"
+            if (mark == "." and self.plain is not None)
+            or (is_number(self.head, mark).all() and is_number(self.values, mark).all())
+        ]
 
     def _numbers(self, sure_marks: set[str]) -> pl.Series | None:
-        reading, values = self.reading, self.values
-        if reading.normalize and values.str.contains(r"^0\d+$").any():
+        reading, values, plain = self.reading, self.values, self.plain
+        if plain is None and not self.marks:
+            return None
+        zeros = values.filter(values.str.starts_with("0")) if reading.normalize else values.clear()
+        if zeros.str.contains(r"^0\d+$").any():
             reading.repaired = True
             return None
-        plain = plain_numbers(values)
         commas = reading.options.decimal == "," or "," in sure_marks or reading.separator == ";"
-        if plain is not None and not (plain.dtype.is_float() and commas and "," in self.marks):
+        if plain is not None and not (commas and "," in self.marks):
             return plain
-        if not self.marks:
-            return None
 
         sample = values.filter(values.str.contains(r"\D"))
         found = f"has numbers such as {sample.first()!r} in the column {values.name!r}"
@@ -117,10 +123,11 @@ class _Column:
         return dates
 
     def _report_odd_value(self) -> None:
-        values = self.values.drop_nulls()
-        if not is_number(values.head(_HEAD), ".").any() and not self.marks:
+        if not (is_number(self.head, ".") | is_number(self.head, ",")).any():
             return
-        odd = values.filter(~(is_number(values, ".") | is_number(values, ",")))
+        values = self.values.drop_nulls()
+        odd = values.filter(values.cast(pl.Float64, strict=False).is_null())
+        odd = odd.filter(~(is_number(odd, ".") | is_number(odd, ",")))
         if 0 < odd.len() * 2 <= values.len():
             self.reading.warn(
                 f"has {odd[0]!r} among the numbers of the column {values.name!r}, so the job gets "
@@ -129,10 +136,16 @@ class _Column:
             )
 
 
-def _without(values: pl.Series, blanks: tuple[str, ...]) -> pl.Series:
-    blank = values.is_in(blanks) if len(blanks) > 1 else values == blanks[0]
-    return (
-        pl.select(pl.when(~blank).then(values).alias(values.name)).to_series()
-        if blank.any()
-        else values
-    )
+def _trimmed(values: pl.Series) -> pl.Series:
+    """The same object, if there is nothing to trim."""
+    padded = values.str.starts_with(" ").any() or values.str.ends_with(" ").any()
+    return values.str.strip_chars() if padded else values
+
+
+def _without(values: pl.Series, marks: tuple[str, ...]) -> pl.Series:
+    """With null for these marks and for empty text. The same object, if there are none."""
+    shortest = values.str.len_bytes().min()
+    if not isinstance(shortest, int) or shortest > max(map(len, marks), default=0):
+        return values
+    blank = values.is_in(["", *marks])
+    return values.set(blank.fill_null(False), None) if blank.any() else values
