@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import polars as pl
@@ -70,6 +70,8 @@ class PolarsRows:
 
     def count(self, check: Check) -> int:
         if isinstance(check, Unique):
+            if self._hashes_differ(check):
+                return 0
             counted = self._frame.select(pl.len() - self._key(check).n_unique())
         else:
             counted = self._offenders(check).select(pl.len())
@@ -117,6 +119,14 @@ class PolarsRows:
             theirs.append(_column(other).cast(shared))
         known = self._frame.filter(~self._offends(check))
         return known.join(parent, left_on=ours, right_on=theirs, how="anti")
+
+    def _hashes_differ(self, check: Unique) -> bool:
+        """Distinct hashes prove distinct keys, and are much quicker to count than wide keys."""
+        if len(check.columns) == 1 and self.columns[check.columns[0]] is not Kind.TEXT:
+            return False
+        hashes = (self._value(name).hash(seed) for seed, name in enumerate(check.columns))
+        mixed = reduce(lambda mix, each: mix.hash() ^ each, hashes)
+        return bool(self._frame.select(mixed.n_unique() == pl.len()).collect().item())
 
     def _key(self, check: Unique) -> pl.Expr:
         values = [self._value(name) for name in dict.fromkeys(check.columns)]

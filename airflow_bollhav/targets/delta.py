@@ -20,7 +20,7 @@ from airflow_bollhav.targets.lake.files import (
     DataFile,
     Snapshot,
     column_statistics,
-    folder_of,
+    is_in_folders,
     partition_text,
     read_footer,
 )
@@ -128,14 +128,13 @@ class DeltaTable(FileTable):
             if action.get("deletion_vector"):
                 raise self._too_advanced("deletion vectors")
             path, partition = unquote(action["path"]), action.get("partition") or {}
-            in_folders = path.rpartition("/")[0] == folder_of(partition).rstrip("/")
             files.append(
                 DataFile(
                     uri=path if "://" in path else f"{self.location}/{path}",
                     partition=partition,
                     rows=action.get("num_records"),
                     span=span,
-                    base=self.location if in_folders else None,
+                    base=self.location if is_in_folders(path, partition) else None,
                     native=action,
                 )
             )

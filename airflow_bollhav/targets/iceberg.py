@@ -14,13 +14,14 @@ import pyarrow as pa
 from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.errors import DefinitionError, SchemaError
 from airflow_bollhav.targets.lake.base import FileTable, note
-from airflow_bollhav.targets.lake.engines import engine_for
 from airflow_bollhav.targets.lake.files import Commit, ConflictError, DataFile, Snapshot
+from airflow_bollhav.targets.lake.iceberg_layout import identity_columns, reshape
 from airflow_bollhav.targets.lake.local import locked
 from airflow_bollhav.targets.lake.native import NOTE_PROPERTY
 from airflow_bollhav.targets.lake.places import ASIDE, Store, is_remote, storage_options
 from airflow_bollhav.targets.lake.schemas import merged, plain
 from airflow_bollhav.targets.lake.storage import LakeStorage
+from airflow_bollhav.targets.lake.with_polars import PolarsEngine
 
 _S3_PROPERTIES = {
     "aws_access_key_id": "s3.access-key-id",
@@ -31,6 +32,7 @@ _S3_PROPERTIES = {
 }
 _NEW_TABLE = {
     "commit.manifest-merge.enabled": "true",
+    "commit.manifest.min-count-to-merge": "10",
     "write.metadata.delete-after-commit.enabled": "true",
 }
 
@@ -45,13 +47,13 @@ class IcebergTable(FileTable):
         current = table.current_snapshot()
         return Snapshot(
             schema=plain(table.schema().as_arrow()),
-            folders=list(_identities(table, table.spec()).values()),
+            folders=list(identity_columns(table, table.spec()).values()),
             is_empty=current is None or current.summary["total-data-files"] == "0",
             list_files=partial(self._files, table),
             fixed=frozenset(
                 name
                 for spec in table.specs().values()
-                for name in _identities(table, spec).values()
+                for name in identity_columns(table, spec).values()
             ),
             native=table,
         )
@@ -59,7 +61,7 @@ class IcebergTable(FileTable):
     def to_polars(self) -> pl.LazyFrame:
         snapshot = self._existing()
         try:
-            return engine_for(None, self.store).read(snapshot.files, snapshot.schema)
+            return PolarsEngine(self.store).read(snapshot.files, snapshot.schema)
         except SchemaError:  # Polars' own reader is slower to plan, but knows more of Iceberg.
             return pl.scan_iceberg(snapshot.native)
 
@@ -99,7 +101,7 @@ class IcebergTable(FileTable):
                     self._identifier, commit.schema, location=self.location, properties=_NEW_TABLE
                 )
             with transaction:
-                _reshape(transaction, commit)
+                reshape(transaction, commit)
                 self._write(transaction, commit, catalog)
         except UnsupportedPyArrowTypeException as error:
             raise SchemaError(
@@ -193,8 +195,6 @@ class IcebergTable(FileTable):
         return self._opened
 
     def _files(self, table: Any) -> list[DataFile]:
-        from pyiceberg.conversions import from_bytes
-
         names = {each.field_id: each.name for each in table.schema().fields}
         for schema in table.schemas().values():
             if any(names.get(each.field_id, each.name) != each.name for each in schema.fields):
@@ -202,23 +202,14 @@ class IcebergTable(FileTable):
         types = table.schema().as_arrow()
         column = self.target.time_column
         timed = None
-        if column in types.names and pa.types.is_timestamp(types.field(column).type):
+        if column in types.names and getattr(types.field(column).type, "unit", "") == "us":
             timed = table.schema().find_field(column)
-        identities = {key: _identities(table, spec) for key, spec in table.specs().items()}
+        identities = {key: identity_columns(table, spec) for key, spec in table.specs().items()}
         files = []
         for task in table.scan().plan_files():
-            entry, span = task.file, None
+            entry = task.file
             if task.delete_files:
                 raise self._too_advanced("delete files")
-            if timed and (entry.null_value_counts or {}).get(timed.field_id) == 0:
-                bounds = [
-                    (b or {}).get(timed.field_id) for b in (entry.lower_bounds, entry.upper_bounds)
-                ]
-                if bounds[0] and bounds[1]:
-                    span = (
-                        from_bytes(timed.field_type, bounds[0]),
-                        from_bytes(timed.field_type, bounds[1]),
-                    )
             partition = {
                 name: pa.scalar(entry.partition[place], types.field(name).type).as_py()
                 for place, name in identities[entry.spec_id].items()
@@ -228,7 +219,7 @@ class IcebergTable(FileTable):
                     uri=entry.file_path.removeprefix("file:").replace("///", "/", 1),
                     partition=partition,
                     rows=entry.record_count,
-                    span=span,
+                    span=_span(entry, timed) if timed else None,
                     complete=True,
                     native=entry,
                 )
@@ -249,43 +240,11 @@ def _sqlite_catalog(file: Path, name: str, properties: dict[str, str]) -> Any:
         return SqlCatalog(name, uri=uri, warehouse=str(file.parents[1]), **properties)
 
 
-def _identities(table: Any, spec: Any) -> dict[int, str]:
-    """The columns that a spec partitions by as they are, by their place in it."""
-    names = {each.field_id: each.name for each in table.schema().fields}
-    return {
-        place: names[each.source_id]
-        for place, each in enumerate(spec.fields)
-        if str(each.transform) == "identity" and each.source_id in names
-    }
-
-
-def _reshape(transaction: Any, commit: Commit) -> None:
-    """Bring the table's columns and partitions in line with the commit's."""
-    base = commit.base
-    old = base.schema if base else commit.schema
-    dropped = [each.name for each in old if each not in list(commit.schema)]
-    repartitions = (base.folders if base else []) != commit.folders
-    if repartitions and base:
-        with transaction.update_spec() as spec:
-            for each in transaction.table_metadata.spec().fields:
-                spec.remove_field(each.name)
-    if dropped:
-        with transaction.update_schema() as update:
-            for name in dropped:
-                update.delete_column(name)
-    if commit.schema != old:
-        with transaction.update_schema() as update:
-            update.union_by_name(commit.schema)
-        if transaction.table_metadata.schema().as_arrow().names != commit.schema.names:
-            with transaction.update_schema() as update:
-                for name in reversed(commit.schema.names):
-                    update.move_first(name)
-    if repartitions:
-        with transaction.update_spec() as spec:
-            for name in commit.folders:
-                spec.add_identity(name)
-    # Our files carry no field ids, so readers match their columns by name.
-    metadata = transaction.table_metadata
-    if commit.schema != old or metadata.name_mapping() is None:
-        mapping = metadata.schema().name_mapping.model_dump_json()
-        transaction.set_properties({"schema.name-mapping.default": mapping})
+def _span(entry: Any, column: Any) -> tuple[int, int] | None:
+    low, high, nulls = (
+        (statistic or {}).get(column.field_id)
+        for statistic in (entry.lower_bounds, entry.upper_bounds, entry.null_value_counts)
+    )
+    if nulls != 0 or not low or not high:
+        return None
+    return int.from_bytes(low, "little", signed=True), int.from_bytes(high, "little", signed=True)

@@ -5,15 +5,11 @@ the times that it spans, and its schema, which is kept beside the table with the
 """
 
 import posixpath
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from hashlib import sha256
 from pathlib import Path
-from urllib.parse import unquote
-from uuid import uuid4
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from airflow_bollhav.core.receipts import Receipt
@@ -21,25 +17,14 @@ from airflow_bollhav.errors import SchemaError
 from airflow_bollhav.targets.lake import local
 from airflow_bollhav.targets.lake.base import FileTable, bounds_key
 from airflow_bollhav.targets.lake.files import (
-    OWN_PREFIX,
     Commit,
     DataFile,
     Snapshot,
     folder_of,
-    folder_text,
-    read_footer,
-    span_of,
-    typed,
 )
+from airflow_bollhav.targets.lake.parquet_folder import NO_ROWS, ParquetFolder, file_name
 from airflow_bollhav.targets.lake.places import ASIDE, is_remote
-from airflow_bollhav.targets.lake.schemas import TEXT, merged, plain
 from airflow_bollhav.targets.lake.storage import LakeStorage
-
-_NAME = re.compile(
-    rf"{OWN_PREFIX}1_(?P<unit>\w+?)_(?P<schema>\w+?)_\w+?(_(?P<low>-?\d+)_(?P<high>-?\d+))?\.parquet"
-)
-_NO_ROWS = "empty"
-"""The unit of the one file that gives a table with no rows its columns."""
 
 
 class ParquetTable(FileTable):
@@ -72,9 +57,11 @@ class ParquetTable(FileTable):
         with local.locked(lock, shared=True) if waits else nullcontext():
             for root in (self.location, f"{self.aside}/previous", f"{self.location}.parquet"):
                 if self.store.info(root).is_file:
-                    return self._describe(posixpath.dirname(root), [posixpath.basename(root)])
+                    return ParquetFolder(self).describe(
+                        posixpath.dirname(root), [posixpath.basename(root)]
+                    )
                 if paths := self.store.parquet_files(root):
-                    return self._describe(root, paths)
+                    return ParquetFolder(self).describe(root, paths)
         return None
 
     def superseded(self, snapshot: Snapshot, receipt: Receipt) -> list[DataFile]:
@@ -87,17 +74,19 @@ class ParquetTable(FileTable):
             raise SchemaError(
                 f"{self.target.full_name}: {self.location} is a file. Give the table a folder."
             )
-        digest = self._keep_schema(commit.schema)
+        digest = ParquetFolder(self).keep_schema(commit.schema)
         unit = self._unit(commit.receipt)
         added = {
-            file.uri: f"{self.location}/{folder_of(file.partition)}{_name(unit, digest, file.span)}"
+            file.uri: posixpath.join(
+                self.location, folder_of(file.partition), file_name(unit, digest, file.span)
+            )
             for file in commit.added
         }
         removed = {file.uri for file in commit.removed} | set(
             commit.base.native if commit.base else ()
         )
         if not added and len(commit.removed) == len(commit.base.files if commit.base else ()):
-            name = _name(_NO_ROWS, digest, None)
+            name = file_name(NO_ROWS, digest, None)
             with self.store.create(f"{self.aside}/{name}") as sink:
                 pq.write_table(commit.schema.empty_table(), sink)
             added = {f"{self.aside}/{name}": f"{self.location}/{name}"}
@@ -118,102 +107,6 @@ class ParquetTable(FileTable):
             key += f"{receipt.plan_id}{receipt.attempt}"
         return sha256(key.encode()).hexdigest()[:16]
 
-    def _keep_schema(self, schema: pa.Schema) -> str:
-        spanned = schema.with_metadata({"span": self.target.time_column or ""})
-        content = spanned.serialize().to_pybytes()
-        digest = sha256(content).hexdigest()[:16]
-        if not self.store.info(uri := f"{self.aside}/schemas/{digest}").is_file:
-            with self.store.create(draft := f"{uri}-{uuid4().hex}") as sink:
-                sink.write(content)
-            self.store.move(draft, uri)
-        return digest
-
-    def _kept_schema(self, digest: str) -> pa.Schema | None:
-        with suppress(FileNotFoundError), self.store.open(f"{self.aside}/schemas/{digest}") as kept:
-            return pa.ipc.read_schema(pa.py_buffer(kept.read()))
-        return None
-
-    def _describe(self, root: str, paths: list[str]) -> Snapshot:
-        self._check_plain(root, paths)
-        names = {path: _NAME.fullmatch(posixpath.basename(path)) for path in paths}
-        blanks = {path for path, name in names.items() if name and name["unit"] == _NO_ROWS}
-        filled = [path for path in paths if path not in blanks]
-        digests = {name["schema"] for path in filled or paths if (name := names[path])}
-        kept = {digest: self._kept_schema(digest) for digest in sorted(digests)}
-        schemas = sorted(filter(None, kept.values()), key=len, reverse=True)
-        foreign, files = [], {}
-        time_column = self.target.time_column
-        for path in filled or paths:
-            file, name = DataFile(uri=f"{root}/{path}"), names[path]
-            if name and (schema := kept[name["schema"]]):
-                if name["low"] and schema.metadata[b"span"].decode() == time_column:
-                    file.span = int(name["low"]), int(name["high"])
-            else:
-                footer = self._footer(file.uri)
-                foreign.append(plain(footer.schema.to_arrow_schema()))
-                file.rows, file.span = footer.num_rows, span_of(footer, time_column)
-            file.native = name and name["unit"]
-            if path not in blanks:
-                files[path] = file
-        schema = merged(pa.schema([]), *schemas, *_unified(foreign))
-        folders, is_bare = self._folders(root, list(files))
-        for depth, column in enumerate(folders):
-            texts = [folder_text(path.split("/")[depth]) for path in files]
-            if column not in schema.names:
-                schema = schema.append(pa.field(column, _guess_type(texts)))
-            for file, value in zip(
-                files.values(), typed(texts, schema.field(column).type), strict=True
-            ):
-                file.partition[column], file.base = value, None if is_bare else root
-        return Snapshot(
-            schema=schema,
-            folders=folders,
-            is_empty=not files,
-            list_files=lambda: list(files.values()),
-            is_outdated=is_bare or root not in self._roots,
-            native=[f"{root}/{path}" for path in blanks],
-        )
-
-    @property
-    def _roots(self) -> tuple[str, str]:
-        return self.location, f"{self.aside}/previous"
-
-    def _folders(self, root: str, paths: list[str]) -> tuple[list[str], bool]:
-        """The partition columns, and whether their folders are bare values."""
-        layouts = {
-            tuple(
-                unquote(part.split("=")[0]) if "=" in part else "" for part in path.split("/")[:-1]
-            )
-            for path in paths
-        }
-        folders = list(next(iter(layouts), ()))
-        is_bare = bool(folders) and not any(folders)
-        if len(layouts) <= 1 and all(folders):
-            return folders, False
-        if len(layouts) == 1 and is_bare and len(folders) == len(self.target.partition_by):
-            return list(self.target.partition_by), True
-        raise SchemaError(
-            f"{self.target.full_name}: the folders in {root} are not the partitions of one table. "
-            "Give each table a folder of its own, and name bare-value folders in partition_by."
-        )
-
-    def _check_plain(self, root: str, paths: list[str]) -> None:
-        """Another format's folder also holds files that are no longer part of its table."""
-        is_iceberg = paths[0].startswith("data/") and any(self.store.entries(f"{root}/metadata"))
-        if is_iceberg or any(self.store.entries(f"{root}/_delta_log")):
-            raise SchemaError(
-                f"{self.target.full_name}: {root} holds a Delta or Iceberg table, not plain "
-                "Parquet. Declare that format, or choose another location."
-            )
-
-    def _footer(self, uri: str) -> pq.FileMetaData:
-        try:
-            return read_footer(self.store, uri)
-        except pa.ArrowInvalid:
-            raise SchemaError(
-                f"{self.target.full_name}: {uri} is not a whole Parquet file. Remove or restore it."
-            ) from None
-
 
 class ParquetStorage(LakeStorage):
     table_type = ParquetTable
@@ -223,23 +116,3 @@ class ParquetStorage(LakeStorage):
         if is_remote(self._table.location):
             return "not atomic: a crash may leave old and new rows side by side until the retry"
         return "atomic swap: a crash leaves the old rows or the new, and a retry replaces them"
-
-
-def _name(unit: str, digest: str, span: tuple[int, int] | None) -> str:
-    parts = (f"{OWN_PREFIX}1", unit, digest, f"x{uuid4().hex[:16]}", *map(str, span or ()))
-    return "_".join(parts) + ".parquet"
-
-
-def _unified(schemas: list[pa.Schema]) -> list[pa.Schema]:
-    with suppress(pa.ArrowException):
-        return [pa.unify_schemas(schemas, promote_options="permissive")] if schemas else []
-    return schemas
-
-
-def _guess_type(texts: list[str | None]) -> pa.DataType:
-    """The type of a partition column that no schema tells of. `007` stays text."""
-    for kind in (pa.int64(), pa.date32()):
-        with suppress(pa.ArrowInvalid):
-            if [None if each is None else str(each) for each in typed(texts, kind)] == texts:
-                return kind
-    return TEXT

@@ -8,6 +8,7 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
+from urllib.parse import quote
 from uuid import uuid4
 
 import polars as pl
@@ -19,7 +20,14 @@ from airflow_bollhav.core.receipts import Receipt
 from airflow_bollhav.core.target import Target
 from airflow_bollhav.errors import DefinitionError, SchemaError
 from airflow_bollhav.targets.lake.engines import distinct_keys, engine_for
-from airflow_bollhav.targets.lake.files import OWN_PREFIX, Commit, DataFile, Snapshot, folder_of
+from airflow_bollhav.targets.lake.files import (
+    OWN_PREFIX,
+    Commit,
+    DataFile,
+    Snapshot,
+    folder_of,
+    is_in_folders,
+)
 from airflow_bollhav.targets.lake.local import locked
 from airflow_bollhav.targets.lake.places import (
     ASIDE,
@@ -156,10 +164,14 @@ class FileTable(ABC):
     def _move_in(self, files: Iterable[DataFile], base: str) -> None:
         """Give staged files their lasting names. They stay invisible until a commit lists them."""
         for file in files:
-            if file.base != base:
-                uri = f"{base}/{folder_of(file.partition)}{OWN_PREFIX}{uuid4().hex}.parquet"
-                self.store.move(file.uri, uri)
-                file.uri, file.base = uri, base
+            if file.is_ours:  # A commit that lost a race has moved it already.
+                continue
+            # All in ASCII, which Polars needs of a Delta table on S3. The log holds the values.
+            folder = quote(folder_of(file.partition), safe="/=%")
+            path = f"{folder}{OWN_PREFIX}{uuid4().hex}.parquet"
+            self.store.move(file.uri, f"{base}/{path}")
+            file.uri = f"{base}/{path}"
+            file.base = base if is_in_folders(path, file.partition) else None
 
     def _library(self, name: str, extra: str) -> Any:
         try:

@@ -80,9 +80,19 @@ def partition_text(value: object) -> str | None:
 def folder_of(partition: Mapping[str, object]) -> str:
     """`a=1/b=2/`, or nothing."""
     return "".join(
-        f"{quote(name, safe='')}={quote(partition_text(value) or NULL_FOLDER, safe='')}/"
+        f"{_escaped(name)}={_escaped(partition_text(value) or NULL_FOLDER)}/"
         for name, value in partition.items()
     )
+
+
+def is_in_folders(path: str, partition: Mapping[str, object]) -> bool:
+    """Whether a path below the table's root spells its partition as we would."""
+    return path.rpartition("/")[0] == folder_of(partition).rstrip("/")
+
+
+def _escaped(text: str) -> str:
+    # Spark reads each %XX as one character, so letters outside ASCII must stay as they are.
+    return "".join(quote(each, safe="") if each.isascii() else each for each in text)
 
 
 def folder_text(folder: str) -> str | None:

@@ -1,5 +1,6 @@
 """Read a Parquet, Delta or Iceberg table."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
 from airflow_bollhav.core.connections import Connections
@@ -9,6 +10,8 @@ from airflow_bollhav.errors import DefinitionError
 
 if TYPE_CHECKING:
     import polars
+
+    from airflow_bollhav.targets.lake.base import FileTable
 
 
 class LakeTable(Protocol):
@@ -45,7 +48,7 @@ def open_table(
     from airflow_bollhav.targets.parquet import ParquetTable
 
     target = declared.target if isinstance(declared, Model) else declared
-    formats = {
+    formats: dict[Database, Callable[..., FileTable]] = {
         Database.PARQUET: ParquetTable,
         Database.DELTA: DeltaTable,
         Database.ICEBERG: IcebergTable,

@@ -42,7 +42,9 @@ class SparkEngine:
 
     def write(self, piece: Any, layout: Layout, folder: str) -> list[DataFile]:
         frame, by = self._conformed(piece, layout), layout.folders
-        if layout.complete:  # Spark leaves out the columns that it partitions by, so copy them.
+        if (
+            by and layout.complete
+        ):  # Spark leaves out the columns that it partitions by, so copy them.
             by = [f"bollhav_partition_{n}" for n in range(len(by))]
             frame = frame.withColumns(dict(zip(by, map(_column, layout.folders), strict=True)))
         try:

@@ -29,6 +29,8 @@ from tests.targets.lakes.support import (
     writing,
 )
 
+RELATIVE = Model(Target("orders", database="parquet", location="lake/orders"))
+
 
 def test_the_formats_own_libraries_read_the_table(lake):
     model = lake.model(partition_by=["kind"])
@@ -38,7 +40,12 @@ def test_the_formats_own_libraries_read_the_table(lake):
     load(model, Append(given.head(1).with_columns(kind=pl.lit("f"), new=1)))
     place, after = lake.root / "orders", day(2).since.isoformat()
     if lake.format == "parquet":
-        assert sorted(each.name for each in place.iterdir()) == ["kind=a%2Fb", "kind=c%20d", "kind=e", "kind=f"]
+        assert sorted(each.name for each in place.iterdir()) == [
+            "kind=a%2Fb",
+            "kind=c%20d",
+            "kind=e",
+            "kind=f",
+        ]
         found = pd.read_parquet(place).query(f"`at` >= '{after}'")
     elif lake.format == "delta":
         found = pl.scan_delta(DeltaTable(place)).filter(pl.col("at") >= day(2).since).collect()
@@ -63,6 +70,7 @@ def test_a_delta_table_that_others_wrote_and_compacted_is_carried_on(tmp_path):
         rows(Lake("parquet", tmp_path).model())
 
 
+@pytest.mark.filterwarnings("ignore:Iceberg scan planning")
 def test_an_iceberg_table_is_read_by_its_name_alone(tmp_path):
     settings = {
         "type": "sql",
@@ -76,6 +84,10 @@ def test_an_iceberg_table_is_read_by_its_name_alone(tmp_path):
     target = Target("orders", "raw", "shared", "iceberg", extra={"iceberg_catalog": settings})
     assert rows(target) == [(1, "a")]
     assert open_table(target).partition_values("month") == [1]
+    table.update_schema().rename_column("value", "name").commit()
+    assert open_table(target).to_pandas().to_dict("list") == {"month": [1], "name": ["a"]}
+    with pytest.raises(SchemaError, match="uses renamed columns"):
+        open_table(target).partition_values("name")
 
 
 @pytest.mark.parametrize(
@@ -133,8 +145,7 @@ def test_a_location_may_hold_any_character(lake):
 
 
 def test_a_relative_location_starts_at_the_declaring_file():
-    model = Model(Target("orders", database="parquet", location="lake/orders"))
-    assert open_table(model).location == str(Path(__file__).resolve().parent / "lake/orders")
+    assert open_table(RELATIVE).location == str(Path(__file__).resolve().parent / "lake/orders")
 
 
 @pytest.mark.parametrize(
