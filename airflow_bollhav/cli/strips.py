@@ -51,8 +51,7 @@ def survey(scope: Scope, request: Request) -> tuple[Axis, list[Strip]]:
     entries = [entry for _, some in catalogs for entry in some]
     known = [span for pair in catalogs for span in coverage.spans(*pair).values()]
     whole, zone = coverage.default_window(known, scope.now), coverage.usual_zone(entries)
-    names = max(cell_len(entry.name) for entry in entries)
-    width = max(_NARROWEST, shutil.get_terminal_size().columns - names - _ROOM_FOR_COUNTS)
+    width = _width(entries)
     strips = []
     for catalog, some in catalogs:
         # A time with no offset is in each model's zone, so each zone has a window of its own.
@@ -73,16 +72,23 @@ def survey(scope: Scope, request: Request) -> tuple[Axis, list[Strip]]:
 def print_strips(axis: Axis, strips: list[Strip]) -> None:
     console = plain_console()
     indent = max(cell_len(strip.entry.name) for strip in strips) + 2
-    console.print(f"{label(axis.window, axis.zone)}, {axis.zone}, one mark per {axis.unit.name}")
-    console.print(" " * indent + _ruler(axis), style="dim")
+    widen = min(max(1, _width([strip.entry for strip in strips]) // len(axis.columns)), 3)
+    console.print(f"{label(axis.window, axis.zone)}, {axis.zone}, by {axis.unit.name}")
+    console.print(" " * indent + _ruler(axis, widen), style="dim")
     for strip in strips:
         counts = coverage.totals(strip.cells)
         summary = ", ".join(f"{counts[state]:,} {state}" for state in Standing if counts[state])
         empty = "no intervals here" if strip.entry.model.stateful else "keeps no state"
         name = strip.entry.name + " " * (indent - cell_len(strip.entry.name))
-        console.print(Text.assemble(name, *_marks(axis, strip), "  ", summary or empty))
+        marks = ((mark * widen, style) for mark, style in _marks(axis, strip))
+        console.print(Text.assemble(name, *marks, "  ", summary or empty))
     legend = (Text.assemble(MARKS[state], f" {state}") for state in reversed(Standing))
     console.print(Text("\n") + Text("  ").join(legend))
+
+
+def _width(entries: list[Entry]) -> int:
+    names = max(cell_len(entry.name) for entry in entries)
+    return max(_NARROWEST, shutil.get_terminal_size().columns - names - _ROOM_FOR_COUNTS)
 
 
 def _window(request: Request, whole: TZInterval, zone: tzinfo) -> TZInterval:
@@ -106,10 +112,10 @@ def _marks(axis: Axis, strip: Strip) -> list[tuple[str, str]]:
     return marks
 
 
-def _ruler(axis: Axis) -> str:
+def _ruler(axis: Axis, widen: int) -> str:
     starts, line = [column.since for column in axis.columns], ""
-    for at, text in axis.ticks(max(2, len(starts) // 4)):
-        column = bisect_right(starts, at) - 1
+    for at, text in axis.ticks(max(2, len(starts) * widen // 7)):
+        column = (bisect_right(starts, at) - 1) * widen
         if column > len(line) or not line:
             line = line.ljust(column) + text
     return line

@@ -8,7 +8,7 @@ from airflow_bollhav.insight.catalog import Catalog, Entry
 from airflow_bollhav.project.ordering import in_order
 
 
-def describe(entry: Entry) -> dict[str, Any]:
+def describe(catalog: Catalog, entry: Entry) -> dict[str, Any]:
     """A registered model's description, people, columns and inputs."""
     assert entry.registered
     facts, details = entry.registered.metadata, entry.registered.details
@@ -16,11 +16,9 @@ def describe(entry: Entry) -> dict[str, Any]:
     return {
         "description": facts.get("description"),
         "people": facts.get("people") or {},
-        "write_mode": facts.get("write_mode"),
-        "contract": facts.get("contract") or {},
         "columns": [
             column | {"description": described.get(column["name"])}
-            for column in facts.get("columns") or ()
+            for column in facts.get("columns") or _live_columns(catalog, entry)
         ],
         "inputs": list(_inputs(entry)),
     }
@@ -35,6 +33,22 @@ def with_downstream(catalog: Catalog, entry: Entry) -> list[Entry]:
             reached.append(by_model[model])
             names.add(model.name)
     return reached
+
+
+def in_reading_order(entries: list[Entry]) -> list[Entry]:
+    """Schema by schema, upstream ones first, and by name within each."""
+    ranks: dict[str, int] = {}
+    for model in in_order([entry.model for entry in entries])[0]:
+        ranks.setdefault(model.target.schema, len(ranks))
+    return sorted(entries, key=lambda each: (ranks.get(each.model.target.schema, 0), each.name))
+
+
+def _live_columns(catalog: Catalog, entry: Entry) -> list[dict[str, Any]]:
+    """For a model that declares none, if its table is beside its state."""
+    target = entry.model.target
+    place = {"of": catalog.literal(target.schema_resolved), "named": catalog.literal(target.name)}
+    rows = catalog.fetch(catalog.sql("live_columns", **place))
+    return [{"name": name, "type": kind} for name, kind in rows]
 
 
 def _inputs(entry: Entry) -> Iterator[dict[str, Any]]:

@@ -94,7 +94,6 @@ class _Tracer:
         return step
 
     def _applied(self, step: Step, entry: Entry, interval: TZInterval | None) -> None:
-        step.summary = "Loaded."
         landed = as_time(step.applied_at)
         receipt = self._ours("receipt_of", entry, span=as_span(interval), applied_at=landed)
         digests: dict[str, str] = {}
@@ -125,7 +124,7 @@ class _Tracer:
             bounds = as_bounds(interval)
             error = self._first("error_of", entry, bounds=bounds, longest=_LONGEST_TEXT)
             step.error = Failure(*error) if error else None
-            step.summary = "Its last try failed." if error else "It failed, with no error recorded."
+            step.summary = "" if error else "No error was recorded."
             return
         try:
             gates, upstreams = self._gates(entry, interval)

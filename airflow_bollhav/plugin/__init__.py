@@ -41,7 +41,6 @@ class BollhavPlugin(AirflowPlugin):
             "url_route": "coverage",
             "destination": "nav",
             "nav_top_level": True,
-            "icon": _icon("#52525b"),
-            "icon_dark_mode": _icon("#d4d4d8"),
+            "icon": _icon("#3fa878"),  # Shows on the light, the dark and the chosen tab alike.
         }
     ]

@@ -92,7 +92,9 @@ def cells(visitor: VisitorDep, wanted: CellsWanted) -> JSONResponse:
 @router.get("/lineage")
 def described(visitor: VisitorDep, store: str) -> JSONResponse:
     with visitor.open(store) as view:
-        return JSONResponse({entry.name: lineage.describe(entry) for entry in view.entries})
+        return JSONResponse(
+            {entry.name: lineage.describe(view.catalog, entry) for entry in view.entries}
+        )
 
 
 def in_ms(moment: datetime) -> int:
@@ -109,7 +111,7 @@ def _list(
     """A store's models, those of its DAGs that it has not heard of, and what is wrong with it."""
     try:
         with visitor.open(key) as view:
-            spans = coverage.spans(view.catalog, view.entries)
+            spans = coverage.spans(view.catalog, lineage.in_reading_order(view.entries))
             unheard = view.store.holders.keys() - view.catalog.entries.keys()
             rows = [(entry, span, _facts(view, entry)) for entry, span in spans.items()]
             return rows, sorted(filter(view.may_see, unheard)), None

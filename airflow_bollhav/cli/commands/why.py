@@ -59,7 +59,7 @@ def why(
 
 def _lines(step: "Step") -> Iterator[str]:
     what = " ".join(filter(None, (step.model, step.label)))
-    yield f"{what} is {step.state}. {step.summary}" if step.state else f"{what}: {step.summary}"
+    yield f"{what}: {'. '.join(filter(None, (step.state, step.summary)))}"
     for fact in _facts(step):
         yield from (f"   {line}" for line in fact.splitlines())
     for upstream in step.waits_for:

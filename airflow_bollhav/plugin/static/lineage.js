@@ -55,14 +55,20 @@ function drawEdge(input, reader) {
   return Object.assign(svg("path", { d: path, class: input.contract ? "" : "loose" }), { ends: [input.node, reader] });
 }
 
+export function drawNodeState(model) {
+  const state = model.cells && worst(totals(model.cells));
+  model.nodeState ??= h("span");
+  fill(model.nodeState, state && badge(state));
+  return model.nodeState;
+}
+
 function drawNode(node, choose) {
-  const state = node.model?.cells && worst(totals(node.model.cells));
   const style = { left: `${node.column * ACROSS}px`, top: `${node.line * DOWN}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` };
   node.element = h(
     "button",
     { class: node.model ? "node" : "node outside", style, title: node.name, "aria-pressed": "false", onclick: () => choose(node) },
     h("b", {}, node.model ? nameOf(node) : node.name),
-    h("span", { class: "quiet" }, h("span", {}, node.kind), state && badge(state)),
+    h("span", { class: "quiet" }, h("span", {}, node.kind), node.model && drawNodeState(node.model)),
   );
   return node.element;
 }
@@ -90,6 +96,6 @@ function showModel({ name, kind, model, about, inputs, readers }) {
       ["Read by", list(readers.map((reader) => reader.name))],
     ]),
     about && h("h3", {}, "Columns"),
-    about && (about.columns.length ? table(["Name", "Type", "Description"], about.columns.map(column)) : h("p", { class: "quiet" }, "The model declares none: its first result decides them.")),
+    about && (about.columns.length ? table(["Name", "Type", "Description"], about.columns.map(column)) : h("p", { class: "quiet" }, "The model declares none, and its table is not in this database.")),
   );
 }

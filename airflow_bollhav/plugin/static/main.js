@@ -4,7 +4,7 @@ import { followTheme } from "./airflow.js";
 import { get, latestOnly } from "./api.js";
 import { loadCells } from "./cells.js";
 import { byId, fill, h } from "./dom.js";
-import { showLineage } from "./lineage.js";
+import { drawNodeState, showLineage } from "./lineage.js";
 import { closePanel, showSelection } from "./panel.js";
 import { Selection } from "./selection.js";
 import { drawAxis, drawCells, drawRows, isOnScreen } from "./timeline.js";
@@ -26,7 +26,7 @@ const selection = new Selection({
     showSelection(selection);
     byId("panel").focus();
   },
-  onZoom: (cell) => zoomTo(cell, Math.max(cell.until - cell.since, length() / 8)),
+  onZoom: ({ since, until }) => since != null && zoomTo({ since, until }, Math.max(until - since, length() / 8)),
 });
 
 const shownWindow = () => zoomed ?? { since: listing.since, until: listing.until };
@@ -54,8 +54,7 @@ async function refresh() {
     fill(byId("problems"));
     fill(byId("known-tags"), listing.tags.map((tag) => h("option", { value: tag })));
     listing.problems.forEach(report);
-    await draw();
-    if (!byId("lineage").hidden) await showLineage(listing.models, signal);
+    await Promise.all([draw(), byId("lineage").hidden || showLineage(listing.models, signal)]);
   } catch (error) {
     if (signal.aborted) return;
     fill(byId("problems"));
@@ -73,12 +72,13 @@ async function draw() {
   const onLoaded = (models) => {
     const focused = grid.contains(document.activeElement);
     for (const model of models) drawCells(model, view);
+    models.forEach(drawNodeState);
     summarise();
     selection.mark(focused && !grid.contains(document.activeElement));
   };
   const onAxis = (axis) => {
     drawAxis(axis, view);
-    fill(byId("window"), `${span(view.since, view.until, view.zone)} · ${view.zone} · by ${axis.unit}`);
+    fill(byId("window"), `${span(view.since, view.until, view.zone)}, by ${axis.unit}`);
   };
   grid.ariaBusy = "true";
   byId("timeline").classList.toggle("empty", !listing.models.length);
@@ -145,7 +145,10 @@ function show(view) {
     byId(`show-${name}`).ariaPressed = String(name === view);
   }
   byId("zoom").inert = view !== "timeline";
-  if (view === "lineage") showLineage(listing.models).catch((error) => report(error.message));
+  if (view === "lineage") {
+    zoomed = null; // A node shows the state of its whole model.
+    refresh();
+  }
 }
 
 const legend = STATES.map((state) => {

@@ -4,7 +4,7 @@ import { logLink } from "./airflow.js";
 import { get, latestOnly } from "./api.js";
 import { byId, facts, fill, h, table } from "./dom.js";
 import { openRerun } from "./rerun.js";
-import { STATES, badge, counted, iso, moment, number, span, totals } from "./words.js";
+import { STATES, badge, counted, iso, moment, number, span, totals, worst } from "./words.js";
 
 const panel = byId("panel");
 const nextRequest = latestOnly();
@@ -30,7 +30,8 @@ export async function showSelection(selection) {
   const { model, range, cells } = selection;
   const counts = totals(cells);
   const body = h("div", {}, h("p", { class: "quiet" }, "Loading…"));
-  const rerun = h("button", { class: "primary", onclick: () => openRerun(model, range) }, "Rerun…");
+  const mode = worst(counts) === "applied" ? "bulldozer" : "auto";
+  const rerun = h("button", { class: "primary", onclick: () => openRerun(model, range, mode) }, "Rerun…");
   const badges = STATES.map((state, at) => counts[at] > 0 && badge(state, `${number(counts[at])} ${state}`));
   const subtitle = range.since == null ? `The whole ${model.kind}` : span(range.since, range.until, model.zone);
   const signal = openPanel(model.name, subtitle, h("div", { class: "actions" }, h("div", {}, badges), rerun), body);
@@ -69,12 +70,13 @@ function drawStep(step, zone, upstream = false) {
     "div",
     { class: upstream ? "step upstream" : "step" },
     upstream && h("div", { class: "title" }, name, step.state && badge(step.state)),
-    h("p", {}, step.summary, " ", step.origin && logLink(step.origin)),
+    step.summary && h("p", {}, step.summary),
     facts([
       ["Rows", step.rows != null && number(step.rows)],
       ["Load time", seconds(step.seconds)],
       ["Landed", step.applied_at && moment(step.applied_at, zone)],
       ["Failed", step.error && moment(step.error.at, zone)],
+      ["Airflow", step.origin && logLink(step.origin)],
     ]),
     step.error && drawError(step.error, step.checks.length > 0),
     step.checks.length > 0 && [h("h3", {}, "Checks"), h("ul", { class: "checks" }, step.checks.map(drawCheck))],
@@ -94,7 +96,8 @@ function drawError(error, byChecks) {
 function drawCheck(check) {
   const verdict = check.passed ? "pass" : check.severity === "warn" ? "warn" : "fail";
   const rows = check.rows ?? [];
-  const columns = Object.keys(rows[0] ?? {});
+  const isChecked = (name) => check.name.split(/[(), ]+/).includes(name);
+  const columns = Object.keys(rows[0] ?? {}).sort((a, b) => isChecked(b) - isChecked(a));
   return h(
     "li",
     {},

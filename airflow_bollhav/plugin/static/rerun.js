@@ -12,7 +12,7 @@ const LISTED = 8;
 const problem = (text) => h("p", { class: "problem", role: "alert" }, text);
 const close = (text) => h("button", { onclick: () => dialog.close() }, text);
 
-export function openRerun(model, range) {
+export function openRerun(model, range, firstMode) {
   const body = h("div", { "aria-live": "polite" });
   const query = { store: model.store, model: model.name, since: iso(range.since), until: iso(range.until) };
   const preview = async (mode) => {
@@ -26,18 +26,18 @@ export function openRerun(model, range) {
     }
   };
   const choice = ([mode, text]) => {
-    const attributes = { type: "radio", name: "mode", checked: mode === "bulldozer", onchange: () => preview(mode) };
+    const attributes = { type: "radio", name: "mode", checked: mode === firstMode, onchange: () => preview(mode) };
     return h("label", {}, h("input", attributes), text);
   };
   fill(
     dialog,
     h("h2", { id: "rerun-title" }, `Rerun ${model.name}`),
     range.since != null && h("p", { class: "quiet" }, span(range.since, range.until, model.zone)),
-    h("div", { class: "modes", role: "radiogroup", "aria-label": "What to load" }, Object.entries(MODES).reverse().map(choice)),
+    h("div", { class: "modes", role: "radiogroup", "aria-label": "What to load" }, Object.entries(MODES).map(choice)),
     body,
   );
   dialog.showModal();
-  preview("bulldozer");
+  preview(firstMode);
 }
 
 const line = (left, right) => h("li", {}, h("span", {}, left), h("span", { class: "quiet" }, right));

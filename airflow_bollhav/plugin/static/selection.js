@@ -12,6 +12,7 @@ export class Selection {
   #anchor = null;
   #head = null;
   #dragging = false;
+  #clicked = false;
 
   constructor({ onChange, onEnter, onZoom }) {
     this.onChange = onChange;
@@ -20,17 +21,22 @@ export class Selection {
         const element = event.target.closest(".cell");
         if (element) handle(modelOf(element), element.cell, event);
       });
-    onCell("pointerdown", (model, cell, event) => {
-      if (event.button) return;
+    // The first click opens the panel, so the second may land on another cell, or on none.
+    addEventListener("mousedown", (event) => {
+      if (event.detail === 2 && this.#clicked) onZoom(this.range);
+      this.#clicked = event.detail === 1 && Boolean(event.target.closest(".cell"));
+    });
+    onCell("mousedown", (model, cell, event) => {
+      event.preventDefault();
+      if (event.button || event.detail === 2) return;
       this.#dragging = true;
       this.#move(model, cell, event.shiftKey);
     });
-    onCell("pointerover", (model, cell) => {
+    onCell("mouseover", (model, cell) => {
       describe(model, cell);
       if (this.#dragging && model === this.model) this.#move(model, cell, true);
     });
     onCell("focusin", describe);
-    onCell("dblclick", (_, cell) => cell.since != null && onZoom(cell));
     onCell("keydown", (model, cell, event) => {
       if (event.key === "Enter" || event.key === " ") {
         if (!this.cells.includes(cell)) this.#move(model, cell, false);
@@ -38,7 +44,7 @@ export class Selection {
       } else if (!this.#step(model, cell, event)) return;
       event.preventDefault();
     });
-    addEventListener("pointerup", () => {
+    addEventListener("mouseup", () => {
       if (this.#dragging) onChange();
       this.#dragging = false;
     });

@@ -13,7 +13,7 @@ export function nameOf(model) {
 
 export function drawAxis(axis, view) {
   const tick = ([time, text]) => h("span", { style: { left: percent(place(view, time)) } }, text);
-  fill(byId("axis"), h("div"), h("div", { class: "ticks" }, axis.ticks.map(tick)));
+  fill(byId("axis"), h("div", { class: "quiet" }, view.zone), h("div", { class: "ticks" }, axis.ticks.map(tick)));
 }
 
 export function drawRows(models) {

@@ -1,0 +1,41 @@
+import pytest
+
+from tests.insight.terminal import BAD_SECOND_DAY
+
+
+def test_why_follows_a_block_to_its_root(bollhav):
+    bollhav.declare(BAD_SECOND_DAY)
+    bollhav("run")
+    done = bollhav("why", "raw.b", "2024-01-02 13:00")
+    assert done.code == 1
+    assert done.out.splitlines() == [
+        "raw.b 2024-01-02: blocked. It waits for raw.a.",
+        "└─ raw.a 2024-01-02: failed",
+        "      SourceDown: the source is down",
+    ]
+    assert bollhav("why", "B").out == done.out
+    applied = bollhav("why", "b", "Jan 3 2024", "--json")
+    assert (applied.code, applied.json["state"], applied.json["rows"]) == (0, "applied", 1)
+
+
+def test_why_works_before_any_run(bollhav):
+    bollhav.declare(BAD_SECOND_DAY)
+    step = bollhav("why", "b", "2024-01-02", "--json").json
+    assert (step["state"], step["waits_for"][0]["model"]) == ("pending", "raw.a")
+
+
+def test_an_error_cannot_steer_the_terminal(bollhav):
+    bollhav.declare("def read():\n    raise ValueError('\\x1b[2J [red]')\na = batched(read=read)")
+    bollhav("run")
+    assert r"ValueError: \x1b[2J [red]" in bollhav("why", "a").out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["raw.bb", "2024-01-02"], "Did you mean 'raw.b'?"), (["raw.b", "01/02/2024"], "ambiguous")],
+)
+def test_a_wrong_name_or_time_is_refused(bollhav, words, message):
+    bollhav.declare(BAD_SECOND_DAY)
+    done = bollhav("why", *words)
+    assert done.code == 2
+    assert message in done.err

@@ -1,0 +1,96 @@
+import shutil
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from airflow_bollhav.project.discovery import load_project
+from airflow_bollhav.sandbox.loopback import HOST, free_port
+from airflow_bollhav.sandbox.process import Process, wait_until_ready
+from tests.engine.test_stored_state import restore
+from tests.plugin.shop import DAG_FILE, MODELS
+from tests.support.running import try_run
+from tests.support.warehouse import new_database
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(scope="session")
+def deployed_shop(airflow, server_dsn):
+    with new_database(server_dsn) as database:
+        airflow.connect("page_shop", database.dsn)
+        with airflow.deploy(DAG_FILE, {"models/shop.py": MODELS}) as deployed:
+            deployed.database = database
+            deployed.models = load_project(deployed.folder / "models").models
+            yield deployed
+
+
+@pytest.fixture
+def shop(airflow, deployed_shop, monkeypatch):
+    """The deployed project, as its first run left it."""
+    monkeypatch.setenv("PAGE_SHOP", deployed_shop.database.dsn)
+    (deployed_shop.folder / "models/mended").unlink(missing_ok=True)
+    deployed_shop.database.execute("DROP SCHEMA IF EXISTS z_bollhav, shop CASCADE")
+    try_run(*deployed_shop.models)
+    return deployed_shop
+
+
+@pytest.fixture
+def visit(airflow, browser):
+    """Open a path as a user's client, or as nobody. A script error fails the test."""
+    contexts, errors = [], []
+
+    def open_page(user, path="/bollhav/", **settings):
+        url = str(user.http.base_url if user else airflow.url).rstrip("/")
+        contexts.append(browser.new_context(viewport={"width": 1400, "height": 800}, **settings))
+        if user:
+            contexts[-1].add_cookies([{"name": "_token", "value": user.token, "url": url}])
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: "/bollhav/" in error.stack and errors.append(error))
+        page.goto(url + path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture(scope="session")
+def team_server(airflow, server_dsn):
+    """The URL of a second API server, with `OneTeam` and a database that bollhav filled."""
+    port = free_port()
+    url = f"http://{HOST}:{port}"
+
+    def answers():
+        try:
+            return httpx.get(f"{url}/api/v2/version", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    with new_database(server_dsn) as legacy:
+        restore(legacy, "bollhav_3_2_1_state.sql")
+        env = airflow.server.env | {
+            "PYTHONPATH": str(Path(__file__).parent),
+            "LEGACY": legacy.dsn,
+            "AIRFLOW__CORE__AUTH_MANAGER": "one_team.OneTeam",
+            "AIRFLOW__BOLLHAV__STATE_CONNECTIONS": "legacy",
+            "AIRFLOW__API__PORT": str(port),
+            "AIRFLOW__API__BASE_URL": url,
+        }
+        command = [sys.executable, "-P", "-m", "airflow", "api-server", "--apps", "core"]
+        server = Process(command, airflow.server.home / "team-server.log", env=env)
+        try:
+            wait_until_ready(answers, [server])
+            yield url
+        finally:
+            server.stop()

@@ -1,0 +1,99 @@
+"""Who may see what, and who may rerun."""
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from airflow_bollhav.sandbox.client import Client
+from tests.plugin.looking import cells, drawn, filter_by, names, press, states
+
+STORE = "PAGE_SHOP:z_bollhav"
+WINDOW = {"since": "2024-01-01T00:00Z", "until": "2024-01-06T00:00Z"}
+
+
+@pytest.fixture
+def team(airflow, team_server):
+    with (
+        Client(team_server, "admin", airflow.passwords["admin"]) as admin,
+        Client(team_server, "viewer", airflow.passwords["viewer"]) as viewer,
+    ):
+        yield admin, viewer
+
+
+def test_no_route_answers_without_a_login(airflow, shop, visit):
+    from airflow_bollhav.plugin import details, overview
+
+    routes = [("GET", "/"), ("GET", "/static/main.js")] + [
+        (method, f"/api{route.path}")
+        for route in (*overview.router.routes, *details.router.routes)
+        for method in route.methods
+    ]
+    with httpx.Client(base_url=f"{airflow.url}/bollhav", trust_env=False) as nobody:
+        answers = {nobody.request(*route).status_code for route in routes}
+        assert nobody.get("/openapi.json").status_code == 404
+    assert answers == {401}
+    page = visit(None, "/plugin/coverage")
+    page.wait_for_url("**/auth/login**")
+    assert "shop.orders" not in page.content()
+
+
+def test_a_viewer_sees_the_preview_and_cannot_rerun(airflow, shop, visit):
+    page = filter_by(visit(airflow.viewer), "shop")
+    cells(page, "shop.report").nth(1).click()
+    press(page, "Rerun…")
+    expect(page.get_by_role("dialog")).to_contain_text("waits for shop.orders")
+    expect(page.get_by_role("dialog")).to_contain_text("You may not trigger")
+    assert page.get_by_role("button", name="Trigger").count() == 0
+    refused = airflow.viewer.http.post(
+        "/api/v2/dags/page_marts/dagRuns", json={"logical_date": None}
+    )
+    assert (refused.status_code, airflow.api.runs("page_marts")) == (403, [])
+
+
+def test_a_user_sees_only_the_models_of_the_dags_that_they_may_read(shop, team, visit):
+    _, viewer = team
+    page = drawn(visit(viewer))
+    assert names(page) == ["shop.<i>returns", "shop.report"]
+    cells(page, "shop.report").nth(1).click()
+    expect(page.locator(".upstream")).to_have_text("shop.ordersYou have no access to this model.")
+
+    def get(route, model, store=STORE):
+        asked = {"store": store, "model": model, **WINDOW}
+        return viewer.http.get(f"/bollhav/api/{route}", params=asked)
+
+    for route in ("intervals", "why", "preview"):
+        assert get(route, "shop.orders").status_code == 404
+        assert get(route, "demo.lake.a", "legacy:z_bollhav").status_code == 404
+        assert "onerror" not in get(route, "shop.report").raise_for_status().text
+    wanted = {"store": STORE, "models": ["shop.orders"], **WINDOW}
+    assert viewer.http.post("/bollhav/api/cells", json=wanted).status_code == 404
+    assert list(get("lineage", "").json()) == ["shop.<i>returns", "shop.report"]
+    assert "raw" not in get("models", "").json()["tags"]
+
+
+def test_an_error_needs_access_to_the_dags_logs(shop, team):
+    asked = {"store": STORE, "model": "shop.<i>returns"}
+    admins, viewers = (user.http.get("/bollhav/api/why", params=asked) for user in team)
+    assert admins.json()["state"] == viewers.json()["state"] == "failed"
+    assert "4111" in admins.text
+    assert "4111" not in viewers.text
+
+
+def test_models_that_only_bollhav_runs_show_to_one_who_may_read_every_dag(team, visit):
+    admin, _ = team
+    page = filter_by(visit(admin), "demo")
+    assert states(page, "demo.lake.b") == ["applied", "blocked", "pending"]
+    assert states(page, "demo.lake.v") == ["applied"]
+    cells(page, "demo.lake.b").nth(1).click()
+    expect(page.locator(".error")).to_contain_text("source is down")
+    press(page, "Rerun…")
+    expect(page.get_by_role("dialog")).to_contain_text("No DAG holds this model")
+
+
+@pytest.mark.parametrize(
+    "window", [{"until": "2023-01-01T00:00Z"}, {"since": "0001-01-01T00:00Z"}, {"zone": "Mars"}]
+)
+def test_a_window_that_cannot_be_drawn_is_refused(airflow, window):
+    answer = airflow.api.http.get("/bollhav/api/axis", params=WINDOW | window)
+    assert answer.status_code == 400
+    assert answer.json()["detail"]
