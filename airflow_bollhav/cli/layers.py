@@ -11,6 +11,7 @@ from typing import Any
 
 from airflow_bollhav.checks.results import TestResult
 from airflow_bollhav.cli.options import read_now
+from airflow_bollhav.cli.wording import inert
 from airflow_bollhav.core.connections import (
     DEFAULT_CONNECTION,
     Connections,
@@ -70,7 +71,7 @@ def test_layers(
             results = _results(rehearsal, job)
         report += [{"model": job.table, **result.to_dict()} for result in results]
         if not as_json:
-            print(job.table, *(f"  {result}" for result in results), sep="\n")
+            print(inert("\n  ".join([job.table, *map(str, results)])))
     failed = sum(not each["passed"] and each["severity"] == "error" for each in report)
     if as_json:
         print(json.dumps(report, indent=2))

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from airflow_bollhav.errors import DataError, DefinitionError
@@ -11,8 +13,7 @@ from airflow_bollhav.layers.incremental import Periods, Window, calendar_window,
 from airflow_bollhav.layers.inputs import load_inputs
 from airflow_bollhav.layers.jobs import Engine
 from airflow_bollhav.layers.keys import OVERWRITE, POLICY_KEYS, SharedKeys
-from airflow_bollhav.layers.unmanaged import own_workspace
-from airflow_bollhav.layers.workspace import current_workspace
+from airflow_bollhav.layers.unmanaged import workspace_for
 from airflow_bollhav.targets.lake import LakeTable, Overwrite, ReplacePartitions, open_table
 
 __all__ = [
@@ -26,7 +27,9 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 
-class _Base:
+class BuiltInBase:
+    """The life cycle that all five share. Their engine is imported when a job first uses it."""
+
     engine: ClassVar[Engine]
     table_format: ClassVar[str] = "parquet"
     _default_column: ClassVar[str] = "year_month"
@@ -65,7 +68,7 @@ class _Base:
         self.table_exists = False
         self.df: Any = None
 
-        self._workspace = current_workspace() or own_workspace(self)
+        self._workspace = workspace_for(self)
         self._window: Window | None = None
         if spark is None and self.engine == "spark":
             spark = self._workspace.session()
@@ -97,7 +100,7 @@ class _Base:
                 self._window = stored_window(self._periods(), self.partition_by, now, stored, unit)
             else:
                 self._window = calendar_window(self._periods(), self.partition_by, now)
-        self.year_months = self._window.year_months if self._window else None
+        self.year_months = copy(self._window.year_months) if self._window else None
 
     def load_data(self, input_table_names: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Fill `input_tables` with whole tables, by alias."""
@@ -113,6 +116,7 @@ class _Base:
         if df is None or not len((df := self._checked(df)).columns):
             log.warning("%s returned no frame, so nothing was written.", self.logging_string)
             return
+        self._follow_year_months()
         kept = self._in_window(df)
         if kept is not df:
             self._workspace.to_test = df
@@ -150,6 +154,14 @@ class _Base:
             )
         return frames.ready(df)
 
+    def _follow_year_months(self) -> None:
+        """A job or a subclass may have chosen other months than ours."""
+        if self.incremental and self._policy().incremental_unit != OVERWRITE:
+            window = self._window or Window(self._periods(), self.partition_by, None)
+            if self.year_months != window.year_months:
+                window = replace(window, first=None, adds_only=False, only=self.year_months)
+            self._window = window if self.table_exists else None
+
     def _in_window(self, df: Any) -> Any:
         if self._window:
             return self._window.kept(df)
@@ -182,14 +194,14 @@ class _Base:
         return Periods(self._workspace.job.table, self.incremental_column, grain)
 
 
-class ETLBase(_Base):
+class ETLBase(BuiltInBase):
     """Spark, on Iceberg."""
 
     engine = "spark"
     table_format = "iceberg"
 
 
-class ETLBaseDelta(_Base):
+class ETLBaseDelta(BuiltInBase):
     """Spark, on Delta."""
 
     engine = "spark"
@@ -197,21 +209,21 @@ class ETLBaseDelta(_Base):
     _keeps_other_partitions = False
 
 
-class ETLBaseParquet(_Base):
+class ETLBaseParquet(BuiltInBase):
     """Spark, on Parquet."""
 
     engine = "spark"
     _keeps_other_partitions = False
 
 
-class ETLBaseParquetPandas(_Base):
+class ETLBaseParquetPandas(BuiltInBase):
     """pandas, on Parquet."""
 
     engine = "pandas"
     _default_column = "yearMonth"
 
 
-class ETLBaseParquetPolars(_Base):
+class ETLBaseParquetPolars(BuiltInBase):
     """Polars, on Parquet."""
 
     engine = "polars"

@@ -100,8 +100,8 @@ class Files:
             return read_in_spark(self._spark, for_spark(location), reading)
         if visible and kind == "delimited" and size > JUDGED_BYTES:
             start = self._reading(location, options.model_copy(update={"footer_rows": 0}))
-            if self._is_plain_at_start(start) and not options.footer_rows:
-                return read_in_spark(self._spark, for_spark(location), start)
+            if not options.footer_rows and (columns := self._columns_if_tidy(start)):
+                return read_in_spark(self._spark, for_spark(location), start, columns)
         if size > MAX_DRIVER_BYTES:
             raise reading.refusal(
                 "is over 1 GiB, and Spark cannot read it as it is. Save it as plain UTF-8 CSV or "
@@ -116,17 +116,18 @@ class Files:
             else frames.converted(rows, "spark", self._spark)
         )
 
-    def _is_plain_at_start(self, reading: Reading) -> bool:
+    def _columns_if_tidy(self, reading: Reading) -> list[str] | None:
+        """Judged by the file's start alone."""
         if reading.location.lower().endswith(".zip"):
-            return False
+            return None
         files, path = self._open(reading.location)
         with files.open_input_stream(path) as stream:
             start = stream.read(JUDGED_BYTES).rpartition(b"\n")[0]
         while start.count(b'"') % 2:  # It ends inside a quoted value.
             start = start.rpartition(b'"')[0].rpartition(b"\n")[0]
         reading.location = reading.location.removesuffix(".gz").removesuffix(".bz2")
-        read_flat_file(start, reading)
-        return not reading.repaired
+        columns = read_flat_file(start, reading).columns
+        return None if reading.repaired else columns
 
     def _read_here(self, reading: Reading, kind: str) -> pl.DataFrame:
         files, path = self._open(reading.location)

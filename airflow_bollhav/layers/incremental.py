@@ -79,7 +79,7 @@ class Window:
     year_months: list[int] | None
     """What the job is told."""
     first: int | None = None
-    last: int | None = None
+    only: list[int] | None = None
     stored: tuple[Any, ...] = ()
     adds_only: bool = False
 
@@ -90,8 +90,8 @@ class Window:
             wanted &= ~period.is_in([float(self.periods.of_value(each)) for each in self.stored])
         if self.first is not None:
             wanted &= period >= self.first
-        if self.last is not None:
-            wanted &= period <= self.last
+        if self.only is not None:
+            wanted &= period.is_in([float(each) for each in self.only])
         return nw.from_native(frame).filter(wanted).to_native()
 
     def change(self, kept: Any) -> Append | ReplacePartitions:
@@ -109,7 +109,7 @@ class Window:
 
 def calendar_window(periods: Periods, partition_by: list[str], now: datetime) -> Window:
     recent = recent_months(now)
-    return Window(periods, partition_by, recent, first=recent[0], last=recent[-1])
+    return Window(periods, partition_by, recent, only=recent)
 
 
 def stored_window(

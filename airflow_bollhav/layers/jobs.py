@@ -16,17 +16,17 @@ BRONZE_LAYER = "bronze"
 Engine = Literal["spark", "pandas", "polars"]
 
 
-class BuiltInBase(NamedTuple):
+class BaseKind(NamedTuple):
     engine: Engine
     table_format: TableFormat
 
 
 BUILT_IN_BASES = {
-    "ETLBase": BuiltInBase("spark", "iceberg"),
-    "ETLBaseDelta": BuiltInBase("spark", "delta"),
-    "ETLBaseParquet": BuiltInBase("spark", "parquet"),
-    "ETLBaseParquetPandas": BuiltInBase("pandas", "parquet"),
-    "ETLBaseParquetPolars": BuiltInBase("polars", "parquet"),
+    "ETLBase": BaseKind("spark", "iceberg"),
+    "ETLBaseDelta": BaseKind("spark", "delta"),
+    "ETLBaseParquet": BaseKind("spark", "parquet"),
+    "ETLBaseParquetPandas": BaseKind("pandas", "parquet"),
+    "ETLBaseParquetPolars": BaseKind("polars", "parquet"),
 }
 
 _FILE_KINDS = {

@@ -4,10 +4,12 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import cache, partial
+from importlib import import_module
 from types import MethodType
 from typing import Any
 
 from airflow_bollhav.errors import DefinitionError
+from airflow_bollhav.layers.bases import BuiltInBase
 from airflow_bollhav.layers.importing import inside, load_base, load_process_data, project_modules
 from airflow_bollhav.layers.jobs import FLATFILE_LAYER
 from airflow_bollhav.layers.keys import POLICY_KEYS, SharedKeys
@@ -50,10 +52,8 @@ def _check_signature(function: Callable[..., Any], space: Workspace) -> None:
 
 
 def _keywords(base: type, space: Workspace) -> dict[str, Any]:
-    from airflow_bollhav.layers.bases import _Base
-
     config, job, settings = space.config, space.job, space.config.settings
-    ours = issubclass(base, _Base)
+    ours = issubclass(base, BuiltInBase)
     if not ours:
         spark: Any = _LazySession(space)
     else:
@@ -97,7 +97,6 @@ class _LazySession:
 def _ship_project_code(space: Workspace) -> None:
     """Spark's workers cannot import the project, so a UDF must carry its macros with it."""
     if "pyspark" in sys.modules:
-        from pyspark import cloudpickle
-
+        cloudpickle = import_module("pyspark.cloudpickle")
         for module in project_modules(space.config.root):
             cloudpickle.register_pickle_by_value(module)

@@ -53,7 +53,9 @@ class Rehearsal:
             pieces.append(change.rows)
 
         result = performance()(self._workspace(job, collect))
-        return frames.stacked(pieces) if pieces else frames.ready(result)
+        if pieces:
+            return frames.stacked(pieces)
+        return frames.ready(result) if job.unload else None
 
     def test(self, job: Job) -> list[dict[str, Any]]:
         """A result for each of the job's tests, which fail unless they say `severity: warn`."""

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def create_session(
     sessions = import_extra("pyspark.sql", "spark").SparkSession
     builder, settings = sessions.builder, chosen.settings
     if chosen.remote:
-        return _connected(builder.remote(chosen.remote), chosen)
+        return _configured(builder.remote(chosen.remote).getOrCreate(), settings)
     if active := sessions.getActiveSession():
         return _configured(active, settings)
     if chosen.target == "local":
@@ -136,14 +137,10 @@ def _submitted() -> bool:
 
 def _databricks_session() -> Any:
     try:
-        from databricks.connect import DatabricksSession
+        sessions = import_module("databricks.connect").DatabricksSession
     except ImportError:
         return None
-    return DatabricksSession.builder.getOrCreate()
-
-
-def _connected(builder: Any, profile: Profile) -> Any:
-    return _configured(builder.getOrCreate(), profile.settings)
+    return sessions.builder.getOrCreate()
 
 
 def _configured(session: Any, settings: dict[str, str]) -> Any:

@@ -10,11 +10,20 @@ from airflow_bollhav.errors import DefinitionError
 from airflow_bollhav.layers.destinations import job_target
 from airflow_bollhav.layers.jobs import Config, Job
 from airflow_bollhav.layers.keys import Settings
-from airflow_bollhav.layers.workspace import Workspace
+from airflow_bollhav.layers.workspace import Workspace, current_workspace
 from airflow_bollhav.targets.lake.changes import Change
 
 
-def own_workspace(base: Any) -> Workspace:
+def workspace_for(base: Any) -> Workspace:
+    """The running job's, unless the base was constructed for some other table."""
+    running = current_workspace()
+    named = (base.layer, base.output_table_name)
+    if running and (not all(named) or named == (running.job.layer, running.job.output_table_name)):
+        return running
+    return _own_workspace(base, writes=not (running and running.recompute))
+
+
+def _own_workspace(base: Any, *, writes: bool) -> Workspace:
     """Its bucket holds both inputs and output, and each write commits at once."""
     if not (base.layer and base.bucket and base.output_table_name):
         raise DefinitionError(
@@ -54,4 +63,9 @@ def own_workspace(base: Any) -> Workspace:
         target = job_target(config, job)
         load_directly(Model(target, temporality=Temporality.TIMELESS, read=lambda: change), None)
 
-    return Workspace(config=config, job=job, now=datetime.now(UTC), write=write)
+    return Workspace(
+        config=config,
+        job=job,
+        now=datetime.now(UTC),
+        write=write if writes else lambda change: None,
+    )

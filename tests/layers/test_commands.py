@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
@@ -71,6 +72,15 @@ def test_a_failed_job_holds_back_only_its_readers(sales, warehouse):
     assert (result.exit_code, runs(sales)) == (1, ["flatfile", "bronze"])
     assert "ZeroDivisionError" in result.output and "etl/0_bronze/sales_" in result.output
     assert bollhav("run", "--my-marts").exit_code == 1
+
+
+def test_a_schema_suffix_keeps_inputs_and_outputs_apart(sales, warehouse):
+    assert bollhav("run").exit_code == 0
+    sales.write("data/sales.csv", "id,year_month\n7,202601\n")
+    assert bollhav("run", "--models", ".", "--schema-suffix", "dev").exit_code == 0
+    assert sales.rows("my-marts_sales", "id") == [(1,), (2,)]
+    apart = sales.root / "outputs/tables/cxdw_dm_dev/my-marts_sales"
+    assert pl.read_parquet(apart)["id"].to_list() == [7]
 
 
 def test_now_picks_the_months(sales, warehouse):

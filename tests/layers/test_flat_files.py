@@ -142,7 +142,7 @@ def test_a_doubtful_file_names_the_option_that_settles_it(content, words, option
         ("a.csv", "id,day\n1,01/02/2024\n", "'01/02/2024' in the column 'day'"),
         ("a.csv", "id;amount\n1;1.234\n", "'1.234' in the column 'amount'"),
         ("a.xlsx", CSV, "cannot be read as a workbook"),
-        ("a.xlsx", workbook([["Notes"]], CELLS), "several sheets"),
+        ("a.xlsx", workbook([["Notes"]], CELLS), "(?s)several sheets.*sheet: Sheet2"),
         ("a.json", CLEAN.write_ndjson(), "must end in .jsonl"),
         ("a.csv.gz", CSV, "cannot be unpacked"),
     ],
@@ -167,6 +167,16 @@ def test_identifiers_keep_their_digits():
         "12345678901234567890123",
         "7",
     )
+
+
+def test_a_leading_zero_far_down_makes_the_column_text():
+    codes = [*map(str, range(10_000, 11_000)), "01234"]
+    assert read("\n".join(["zip", *codes]), normalize=True)["zip"].to_list() == codes
+
+
+def test_numbers_with_a_unit_stay_text_with_a_warning(caplog):
+    assert read("price,share\n$5,10 %\n").row(0) == ("$5", "10 %")
+    assert ["with a unit" in message for message in caplog.messages] == [True, True]
 
 
 def test_na_is_a_country_except_to_pandas():

@@ -60,6 +60,16 @@ def test_a_rerun_replaces_recent_months_and_keeps_history(
     assert told(project) == "[202603, 202604, 202605, 202606]"
 
 
+@pytest.mark.parametrize(
+    ("choice", "versions"),
+    [("self.year_months = [202602]", [1, 2, 1]), ("self.year_months = None", [1, 2, 2])],
+)
+def test_a_job_may_choose_its_own_months(project, choice, versions):
+    declare(project, f'{choice}\nreturn input_tables["raw"]', partition_by=[])
+    load(project, MONTHS[:3], 1)
+    assert [version for _, version in load(project, MONTHS[1:3], 2)] == versions
+
+
 def test_old_data_passes_its_tests_again(project):
     project.settings["enforce_tests"] = True
     declare(project, tests=[{"row_count": {"min": 2}}])

@@ -266,6 +266,17 @@ def test_a_base_needs_no_parent(sales):
     assert told == ["shared_catalog", "dev_catalog", "cxdw_dm", "year_month", "x.y"]
 
 
+def test_a_second_base_inside_a_job_writes_its_own_table(sales):
+    body = """
+        side = type(self)(layer="bronze", bucket=self.bucket, output_table_name="side")
+        side.unload_data(pl.DataFrame({"n": [1]}))
+        return input_tables["raw"]
+    """
+    sales.job("bronze_sales", body, reads="flatfile_sales").run()
+    assert rows(sales, "bronze_sales") == ROWS
+    assert pl.read_parquet(sales.root / "outputs/tables/bronze_side").rows() == [(1,)]
+
+
 def test_a_base_may_be_constructed_by_hand(sales):
     class Doubled(ETLBaseParquetPolars):
         def process_data(self, input_tables):

@@ -46,7 +46,7 @@ def read_delimited(data: bytes, reading: Reading) -> pl.DataFrame:
         numbers = _numbers(header, body, missing, reading)
         nulls = dict.fromkeys(numbers, missing) if missing and numbers else None
         cells = _parsed(data, as_text | numbers, null_values=nulls, **layout)
-        if cells is None:
+        if cells is None or (reading.normalize and any(map(_may_have_lost_zeros, cells))):
             cells = _parsed(data, as_text, **layout)
         elif missing and any(cells[name].has_nulls() for name in numbers):
             reading.repaired = reading.repaired or missing.encode() in data
@@ -128,6 +128,15 @@ def _numbers(
         elif points_are_decimal and all(map(_FRACTION.fullmatch, values)):
             found[f"column_{index}"] = pl.Float64()
     return found
+
+
+def _may_have_lost_zeros(column: pl.Series) -> bool:
+    """Codes such as 01234 have one width, so a shorter one further down gives them away."""
+    if not column.dtype.is_integer():
+        return False
+    widths = set(column.head(SAMPLE_ROWS).drop_nulls().cast(pl.String).str.len_bytes())
+    least, most = str(column.min()), str(column.max())
+    return widths == {len(most)} and len(least) < len(most)
 
 
 def _parsed(data: bytes, schema: dict[str, Any], **settings: Any) -> pl.DataFrame | None:

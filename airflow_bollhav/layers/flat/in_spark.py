@@ -30,7 +30,7 @@ def read_in_spark(spark: Any, uri: str, reading: Reading, columns: list[str] | N
         quote='"',
         escape='"',
     )
-    return frame.toDF(*columns) if columns else frame.dropna(how="all")
+    return (frame.toDF(*columns) if columns else frame).na.drop(how="all")
 
 
 def from_driver(spark: Any, rows: pl.DataFrame, reading: Reading) -> Any:

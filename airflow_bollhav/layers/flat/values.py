@@ -8,7 +8,8 @@ from airflow_bollhav.layers.flat.numbers import is_number, plain_numbers, spelle
 from airflow_bollhav.layers.flat.reading import MISSING, Reading
 
 _HEAD = 100
-_MAY_BE_MORE = r"(?i)^([-+−(]?[\d.,]+([^a-z]|e[-+\d]|$)|[a-z]{3,9} \d|true$|false$)"
+_WITH_UNIT = r"^(-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+( ?[%$€£¥]| \pL{1,3}))$"
+_MAY_BE_MORE = r"(?i)^([-+−(]?[$€£¥]?-?[\d.,]+([^a-z]|e[-+\d]|$)|[a-z]{3,9} \d|true$|false$)"
 
 
 def with_types(table: pl.DataFrame, reading: Reading) -> pl.DataFrame:
@@ -123,6 +124,13 @@ class _Column:
         return dates
 
     def _report_odd_value(self) -> None:
+        if self.head.str.contains(_WITH_UNIT).all():
+            self.reading.warn(
+                f"has numbers with a unit, such as {self.head[0]!r}, in the column "
+                f"{self.head.name!r}, so the job gets that column as text. Remove the units, or "
+                "declare the column as text.",
+                f"text_columns: [{self.head.name}]",
+            )
         if not (is_number(self.head, ".") | is_number(self.head, ",")).any():
             return
         values = self.values.drop_nulls()

@@ -49,10 +49,11 @@ def _sheet(book: Any, reading: Reading) -> str:
     if len(names) == 1:
         return names[0]
     sheets = (book.load_sheet(name, header_row=None, n_rows=1) for name in names)
-    used = [sheet.name for sheet in sheets if sheet.height and sheet.visible == "visible"] or names
+    used = {s.name: s.total_height * s.width for s in sheets if s.height and s.visible == "visible"}
     if len(used) > 1:
-        reading.doubt(f"has several sheets, {used}. Say which to read.", f"sheet: {used[0]}")
-    return str(used[0])
+        largest = max(used, key=used.__getitem__)
+        reading.doubt(f"has several sheets, {list(used)}. Say which to read.", f"sheet: {largest}")
+    return str(next(iter(used), names[0]))
 
 
 def _spelled(typed: pl.Series, text: pl.Series) -> pl.Series:
