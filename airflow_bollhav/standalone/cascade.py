@@ -52,7 +52,7 @@ def foresee(
     upstream = Upstream(
         registration=registration_of(model),
         clock=clock,
-        beginning=everything and everything.since,
+        beginning=everything.since if everything else None,
         applied=sorted((row, stamp) for row, stamp in stamps.items() if row),
         summed=Loads(sum(values), min(values), max(values)) if stamps else None,
         open_rows=[OpenRow(row, Status.PENDING) for row in left],

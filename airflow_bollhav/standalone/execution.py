@@ -80,7 +80,10 @@ def _scope_for(call: Call) -> Iterator[Scope]:
     data_conn, state_conn = call.data_conn, call.state_conn
     if outer:
         data_conn = data_conn or outer.data_conn
-        state_conn = state_conn or outer.state_conn
+        if state_conn in (None, outer.state_conn):
+            # Threads with a data_conn each should not queue for a state_conn that is not used.
+            needed = data_conn is outer.data_conn or outer.keeps_state_apart
+            state_conn = outer.state_conn if needed else None
     with ExitStack() as stack:
         stack.enter_context(turn_on(data_conn))
         stack.enter_context(in_autocommit(data_conn, "data_conn"))

@@ -2,7 +2,8 @@
 
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial, wraps
 from pathlib import Path
 from typing import Any, overload
@@ -40,22 +41,25 @@ def load_models(
     @wraps(main)
     def with_runs() -> Any:
         settings = Settings.read()
-        request = _request(settings)
-        if notifications is not None:
-            log.warning("notifications= is ignored. Alert on this script's exit code instead.")
-        if settings.DEBUG:
-            _log_with_timestamps()
-        print(summaries.banner(settings), flush=True)
-        project = load_project(folder, judge_contracts=False)
-        for problem in project.problems:
-            log.error("%s", problem)
-        models = matching(project.models, settings.TAGS)
-        runs = resolve(models, settings.TAGS, request, state_disabled=settings.STATE_DISABLED)
-        result = _run(main, runs, settings) if runs else None
-        project.raise_for_problems()  # They held back no other model, but the run is not clean.
-        return result
+        with _logging_with_timestamps() if settings.DEBUG else nullcontext():
+            if notifications is not None:
+                log.warning("notifications= is ignored. Alert on this script's exit code instead.")
+            return _load_and_run(main, folder, settings)
 
     return with_runs
+
+
+def _load_and_run(main: Main, folder: Path | str, settings: Settings) -> Any:
+    request = _request(settings)
+    print(summaries.banner(settings), flush=True)
+    project = load_project(folder, judge_contracts=False)
+    for problem in project.problems:
+        log.error("%s", problem)
+    models = matching(project.models, settings.TAGS)
+    runs = resolve(models, settings.TAGS, request, state_disabled=settings.STATE_DISABLED)
+    result = _run(main, runs, settings) if runs else None
+    project.raise_for_problems()  # They held back no other model, but the run is not clean.
+    return result
 
 
 def _request(settings: Settings) -> Request:
@@ -93,10 +97,16 @@ def _run(main: Main, runs: list[ModelRun], settings: Settings) -> Any:
         return main(**{first: runs}, debug=settings.DEBUG)
 
 
-def _log_with_timestamps() -> None:
-    ours = logging.getLogger("airflow_bollhav")
+@contextmanager
+def _logging_with_timestamps() -> Iterator[None]:
+    ours, handler = logging.getLogger("airflow_bollhav"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    level = ours.level
     ours.setLevel(logging.DEBUG)
-    if not ours.hasHandlers():
-        handler = logging.StreamHandler()
-        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    if not ours.hasHandlers():  # Else the project has set up logging in its own way.
         ours.addHandler(handler)
+    try:
+        yield
+    finally:
+        ours.removeHandler(handler)
+        ours.setLevel(level)

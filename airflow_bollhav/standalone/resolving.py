@@ -6,10 +6,9 @@ from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
-from airflow_bollhav.core.batching import ChunkFlex
 from airflow_bollhav.core.cron import parse_cron
 from airflow_bollhav.core.declaration import evolve
-from airflow_bollhav.core.intervals import TZInterval, between, label
+from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.overrides import with_overrides
 from airflow_bollhav.core.request import Request
@@ -17,11 +16,10 @@ from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.state_options import StateMode
 from airflow_bollhav.core.tag_expression import parse_tags
 from airflow_bollhav.core.target import WriteMode
-from airflow_bollhav.core.times import as_instant
 from airflow_bollhav.errors import SettingsError, TagExpressionError
-from airflow_bollhav.plan import windows
 from airflow_bollhav.project.discovery import load_project
 from airflow_bollhav.project.selection import select
+from airflow_bollhav.standalone.windows import window_of
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +84,7 @@ def resolve(
     for declared in models:
         model = _baked(declared, request, now, state_disabled)
         reload = wanted.reloads(model.tags)
-        window = _window(model, replace(request, reload=reload, look_back_from_window=True), now)
+        window = window_of(model, replace(request, reload=reload, look_back_from_window=True), now)
         run = ModelRun(
             model,
             window and window.in_zone(model.zone),
@@ -114,7 +112,8 @@ def appending_on_rerun(model: Model) -> Model:
     target = model.target
     if target.write_mode is not WriteMode.APPEND or target.on_rerun or model.is_view:
         return model
-    skips_applied = model.state and model.state.mode in (None, StateMode.DISCOVER)
+    grows = not model.batching and model.contract.begin and not model.contract.end
+    skips_applied = model.state and model.state.mode in (None, StateMode.DISCOVER) and not grows
     if not (target.truncate_table or target.recreate_table or skips_applied):
         log.warning(
             "%s appends, so whatever runs again is added again. Use STATE_MODE=discover or "
@@ -122,12 +121,6 @@ def appending_on_rerun(model: Model) -> Model:
             model.name,
         )
     return evolve(model, target=evolve(target, on_rerun="append"))
-
-
-def flexible(model: Model) -> Model:
-    assert model.batching
-    time = evolve(model.batching.time, flexibility=ChunkFlex(windows.floor_chunk(model)))
-    return evolve(model, batching=evolve(model.batching, time=time))
 
 
 def _baked(declared: Model, request: Request, now: datetime, state_disabled: bool) -> Model:
@@ -150,65 +143,3 @@ def _check_chunk_may_change(model: Model, chunk: str) -> None:
             f"INTERVAL_OVERRIDE={chunk!r} cannot apply. Set STATE_MODE=torch to load it all "
             "again, or declare flexibility=ChunkFlex() to mix chunks."
         )
-
-
-def _window(model: Model, request: Request, now: datetime) -> TZInterval | None:
-    if not model.batching:
-        return windows.contract_span(model, now)
-    if request.reload and not model.contract.begin:
-        raise SettingsError(
-            f"{model.name} has no beginning to reload from. Add Contract(begin=...)."
-        )
-    if not (model.contract.begin or request.latest or request.since):
-        raise SettingsError(
-            f"{model.name} has no contract.begin, so its window has no start. Set RUN_SINCE, "
-            "add Contract(begin=...), or set LATEST_ENABLED=true for the newest interval."
-        )
-    if request.latest or request.reload or not (request.since or request.until):
-        whole = replace(request, reload=request.reload or not request.latest)
-        return windows.requested_window(model, whole, now)
-    since, until = _asked_bounds(model, request)
-    if not model.stateful:
-        model = _unbounded(model, since, until and min(until, now))
-    elif model.batching.time.is_fixed:
-        since, until = _whole_cells(model, since, until)
-    return windows.requested_window(model, replace(request, since=since, until=until), now)
-
-
-def _asked_bounds(model: Model, request: Request) -> tuple[datetime | None, datetime | None]:
-    """With a zone override, the times keep their wall clock and lose their own offset."""
-    zone = request.timezone_override
-    since, until = (
-        at and as_instant(at.replace(tzinfo=None) if zone else at, model.zone)
-        for at in (request.since, request.until)
-    )
-    if since and until and since >= until:
-        raise SettingsError(
-            f"RUN_SINCE={request.since} is not before RUN_UNTIL={request.until}. RUN_UNTIL is "
-            "exclusive: for one day, give the day after."
-        )
-    return since, until
-
-
-def _unbounded(model: Model, since: datetime | None, until: datetime | None) -> Model:
-    """With no state to keep on a grid, the bounds asked for replace the contract's."""
-    contract = model.contract
-    begin, end = None if since else contract.begin, until or contract.end
-    return evolve(flexible(model), contract=evolve(contract, begin=begin, end=end))
-
-
-def _whole_cells(
-    model: Model, since: datetime | None, until: datetime | None
-) -> tuple[datetime | None, datetime | None]:
-    """bollhav leaves out a cell that is only partly asked for, where the planner would add it."""
-    grid = model.grid
-    assert grid
-    first, last = since and grid.ceil(since), until and grid.floor(until)
-    if first and last and first >= last:
-        assert since and until
-        raise SettingsError(
-            f"RUN_SINCE and RUN_UNTIL span {label(between(since, until), model.zone)}, which "
-            f"holds no whole {grid.chunk!r} interval of {model.name}. Widen them, or declare "
-            "flexibility=ChunkFlex()."
-        )
-    return first, last

@@ -52,6 +52,10 @@ class Scope:
     attempt: Attempt = field(default_factory=lambda: Attempt(waits_for_locks=False))
     reported: set[str] = field(default_factory=set)
 
+    @property
+    def keeps_state_apart(self) -> bool:
+        return not self.run.model.target.in_postgres or self.books.data_ledger is not None
+
 
 def open_books(
     model: Model, run: ModelRun, data: Connection | None, state: Connection | None

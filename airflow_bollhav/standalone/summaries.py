@@ -84,7 +84,7 @@ def _span(since: datetime | None, until: datetime | None) -> str:
 
 
 def _time(moment: datetime | None) -> str | None:
-    return moment and moment.isoformat()
+    return moment.isoformat() if moment else None
 
 
 def _aligned(facts: Mapping[str, object], indent: int) -> str:

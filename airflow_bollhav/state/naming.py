@@ -16,8 +16,8 @@ def state_schema(target: Target) -> str:
 
 
 def state_digest(target: Target) -> str:
-    name = ".".join(filter(None, (target.catalog, target.schema, target.name_resolved)))
-    return blake2b(name.encode(), digest_size=8).hexdigest()
+    """What a state table's indexes are named by. Unlike the table, they take the suffix."""
+    return _digest(target.full_name)
 
 
 def state_table(target: Target) -> str:
@@ -29,4 +29,9 @@ def state_table(target: Target) -> str:
     readable = "_".join(filter(None, (context, tidy(target.name_resolved))))[:44]
     # Past 63 bytes Postgres would cut off the digest, which is what keeps two models apart.
     readable = readable.encode()[: MAX_NAME_BYTES - 17].decode(errors="ignore")
-    return f"{readable}_{state_digest(target)}"
+    name = ".".join(filter(None, (target.catalog, target.schema, target.name_resolved)))
+    return f"{readable}_{_digest(name)}"
+
+
+def _digest(name: str) -> str:
+    return blake2b(name.encode(), digest_size=8).hexdigest()

@@ -9,7 +9,13 @@ from tests.standalone.support import Project
 def no_variables(monkeypatch):
     for name in (*Settings.model_fields, *DEPRECATED):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(progress, "_current", None)
+
+
+@pytest.fixture(autouse=True)
+def own_progress():
+    """Outside `@load_models`, progress would last until the process ends."""
+    with progress.tracking((), progress.ProgressLevel.MODEL):
+        yield
 
 
 @pytest.fixture

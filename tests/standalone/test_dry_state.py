@@ -39,7 +39,7 @@ def test_it_keeps_the_books_but_makes_no_table_and_runs_nothing(warehouse, repor
     ],
 )
 def test_no_mode_changes_what_is_applied(project, warehouse, conn, report, variables, counts):
-    model = three_days(target={"truncate_table": False})
+    model = three_days()
     project.load(conn, model, RUN_UNTIL="2024-01-03")
     assert report(model, **variables) == [f"▸ raw.a: {counts}, blocked 0"]
     assert statuses(warehouse, model) == ["applied", "applied", "pending"]

@@ -1,5 +1,6 @@
 """The two lifecycle decorators on a real Postgres."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import time
 from zoneinfo import ZoneInfo
@@ -232,7 +233,7 @@ def test_an_interval_that_another_worker_holds_is_skipped(project, warehouse, co
 def test_the_model_lock_turns_a_second_run_away_and_is_always_released(project, warehouse, conn):
     model = three_days(state=State(allow_concurrent_runs=False))
     with warehouse.connect() as other:
-        with pytest.raises(ModelLockedError, match="raw.a"):
+        with pytest.raises(ModelLockedError, match=r"holds raw\.a"):
             project.load(conn, model, execute=unit(lambda *_: project.load(other, model)))
         project.load(other, model)
     assert statuses(warehouse, model) == ["applied"] * 3
@@ -368,3 +369,39 @@ def test_a_table_suffix_loads_beside_the_table_in_use(project, warehouse, conn):
     project.load(conn, three_days(), **DAY_TWO)
     project.load(conn, three_days(), USE_TABLE_SUFFIX="1", TABLE_SUFFIX="v2", STATE_MODE="discover")
     assert (warehouse.count("raw.a"), warehouse.count("raw.a_v2")) == (1, 3)
+
+
+def test_a_function_with_no_connection_uses_the_targets_variable(project, warehouse, monkeypatch):
+    monkeypatch.delenv("BOLLHAV_DEFAULT")
+    model = three_days(target={"dsn_env_var": "WAREHOUSE"})
+    execute = execute_lifecycle(lambda run, interval: write(run.model, model.read(interval)))
+    loop = model_lifecycle(lambda run: [execute(run, interval) for interval in run.intervals])
+    loop(project.runs(model)[0])
+    assert (warehouse.count("raw.a"), statuses(warehouse, model)) == (3, ["applied"] * 3)
+
+
+def test_threads_with_their_own_connections_run_side_by_side(project, warehouse, conn):
+    all_inside = threading.Barrier(3, timeout=20)
+    execute = unit(lambda *_: all_inside.wait())
+
+    @model_lifecycle
+    def in_threads(run, data_conn, state_conn):
+        def one(interval):
+            with warehouse.connect() as own:
+                execute(run, interval, own, state_conn)
+
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(one, run.intervals))
+
+    with warehouse.connect() as state_conn:
+        in_threads(project.runs(three_days())[0], conn, state_conn)
+    assert statuses(warehouse, three_days()) == ["applied"] * 3
+
+
+def test_a_unit_needs_no_model_lifecycle_around_it_once_the_table_exists(project, warehouse, conn):
+    model = three_days()
+    project.load(conn, model, **DAY_TWO)
+    [run] = project.runs(model)
+    for interval in run.intervals:
+        run_interval(run, interval, conn)
+    assert model.read.take_days() == ["01-02", "01-01", "01-03"]

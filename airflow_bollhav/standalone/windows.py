@@ -1,0 +1,78 @@
+"""What `RUN_SINCE` and `RUN_UNTIL` mean in bollhav, put in the planner's terms."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from airflow_bollhav.core.batching import ChunkFlex
+from airflow_bollhav.core.declaration import evolve
+from airflow_bollhav.core.intervals import TZInterval, between, label
+from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.times import as_instant
+from airflow_bollhav.errors import SettingsError
+from airflow_bollhav.plan import windows
+
+
+def window_of(model: Model, request: Request, now: datetime) -> TZInterval | None:
+    if (batching := model.batching) is None:
+        return windows.contract_span(model, now)
+    if request.reload and not model.contract.begin:
+        raise SettingsError(
+            f"{model.name} has no beginning to reload from. Add Contract(begin=...)."
+        )
+    if not (model.contract.begin or request.latest or request.since):
+        raise SettingsError(
+            f"{model.name} has no contract.begin, so its window has no start. Set RUN_SINCE, "
+            "add Contract(begin=...), or set LATEST_ENABLED=true for the newest interval."
+        )
+    if request.latest or request.reload or not (request.since or request.until):
+        whole = replace(request, reload=request.reload or not request.latest)
+        return windows.requested_window(model, whole, now)
+    since, until = _asked_bounds(model, request)
+    if not model.stateful:
+        model = _unbounded(model, since, until and min(until, now))
+    elif batching.time.is_fixed:
+        since, until = _whole_cells(model, since, until)
+    return windows.requested_window(model, replace(request, since=since, until=until), now)
+
+
+def _asked_bounds(model: Model, request: Request) -> tuple[datetime | None, datetime | None]:
+    """With a zone override, the times keep their wall clock and lose their own offset."""
+    zone = request.timezone_override
+    since, until = (
+        at and as_instant(at.replace(tzinfo=None) if zone else at, model.zone)
+        for at in (request.since, request.until)
+    )
+    if since and until and since >= until:
+        raise SettingsError(
+            f"RUN_SINCE={request.since} is not before RUN_UNTIL={request.until}. RUN_UNTIL is "
+            "exclusive: for one day, give the day after."
+        )
+    return since, until
+
+
+def _unbounded(model: Model, since: datetime | None, until: datetime | None) -> Model:
+    """With no state to keep on a grid, the bounds asked for replace the contract's."""
+    assert model.batching
+    contract, time = model.contract, model.batching.time
+    begin, end = None if since else contract.begin, until or contract.end
+    time = evolve(time, flexibility=ChunkFlex(windows.floor_chunk(model)))
+    batching = evolve(model.batching, time=time)
+    return evolve(model, batching=batching, contract=evolve(contract, begin=begin, end=end))
+
+
+def _whole_cells(
+    model: Model, since: datetime | None, until: datetime | None
+) -> tuple[datetime | None, datetime | None]:
+    """bollhav leaves out a cell that is only partly asked for, where the planner would add it."""
+    grid = model.grid
+    assert grid
+    first, last = since and grid.ceil(since), until and grid.floor(until)
+    if first and last and first >= last:
+        assert since and until
+        raise SettingsError(
+            f"RUN_SINCE and RUN_UNTIL span {label(between(since, until), model.zone)}, which "
+            f"holds no whole {grid.chunk!r} interval of {model.name}. Widen them, or declare "
+            "flexibility=ChunkFlex()."
+        )
+    return first, last
