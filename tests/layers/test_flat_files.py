@@ -1,7 +1,7 @@
 import gzip
 import io
 import zipfile
-from datetime import date
+from datetime import date, time
 
 import polars as pl
 import pytest
@@ -135,10 +135,13 @@ def test_a_doubtful_file_names_the_option_that_settles_it(content, words, option
     ("name", "content", "words"),
     [
         ("a.csv", "", "is empty"),
+        ("a.csv", "a,b\n1,2\n".encode("utf-16-le"), "name its encoding"),
         ("a.csv", CSV.replace('"', ""), "5 values on line 3, but 4 column names"),
         ("a.csv", CSV.replace('Jr"', "Jr"), "unclosed quote from line 3"),
         ("a.csv", CSV.replace("day", "id"), "two columns called 'id'"),
         ("a.csv", "id,name,\n1,Bo,2.5\n2,Cy,3.5\n", "row 1 or row 2"),
+        ("a.csv", "name,city\nBo,Jr,Oslo\n", "row 1 or row 2"),
+        ("a.csv", "Our shops\n\ncity\nOslo\n", "under a title, in row 3"),
         ("a.csv", "id,day\n1,01/02/2024\n", "'01/02/2024' in the column 'day'"),
         ("a.csv", "id;amount\n1;1.234\n", "'1.234' in the column 'amount'"),
         ("a.xlsx", CSV, "cannot be read as a workbook"),
@@ -167,6 +170,11 @@ def test_identifiers_keep_their_digits():
         "12345678901234567890123",
         "7",
     )
+
+
+def test_a_phone_number_is_text_and_a_bare_time_has_no_day():
+    content = workbook([["phone", "opens"], ["+46701234567", time(10, 30)]])
+    assert read(content, "a.xlsx", normalize=True).rows() == [("+46701234567", "10:30:00")]
 
 
 def test_a_leading_zero_far_down_makes_the_column_text():

@@ -33,6 +33,9 @@ def read_delimited(data: bytes, reading: Reading) -> pl.DataFrame:
     at = find_header(rows, reading)
     header, body = rows[at], rows[at + 1 :]
     line_ends = set(re.findall(r"\r\n?|\n", sample[:50_000].rstrip("\r")))
+    if "\0" in "".join(header):
+        fault = "is not UTF-8 text. Save it as UTF-8, or name its encoding."
+        raise reading.refusal(fault, "encoding: utf-16-le")
     reading.repaired |= at > 0 or len(line_ends) > 1
 
     line_end = "\r" if line_ends == {"\r"} else "\n"
@@ -65,7 +68,7 @@ def _as_utf8(data: bytes, reading: Reading) -> bytes:
 def _decoded(data: bytes, reading: Reading, encoding: str = "utf-8", *, whole: bool = True) -> str:
     try:
         return codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
-    except LookupError:
+    except (LookupError, TypeError):  # The second, for a codec that is not for text.
         raise reading.refusal(f"has the encoding {encoding!r}, which is not known.") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1

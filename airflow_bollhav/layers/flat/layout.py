@@ -38,6 +38,12 @@ def find_header(rows: Sequence[Row], reading: Reading) -> int:
 
     tabular = [at for at in used if len(filled(rows[at])) > 1]
     if not tabular:
+        if len(used) > 2 and used[1] > used[0] + 1 and not _figures(rows[used[1]]):
+            reading.doubt(
+                f"has one column, whose name may be in row {used[0] + 1} or, under a title, in "
+                f"row {used[1] + 1}. Say which row it is.",
+                f"header_row: {used[1] + 1}",
+            )
         return used[0]
     width = median_low(extent(rows[at]) for at in tabular[len(tabular) // 2 :])
     wide = [at for at in tabular if extent(rows[at]) >= width]
@@ -54,7 +60,8 @@ def _is_caption(row: Row) -> bool:
 
 def _check_header(rows: Sequence[Row], header: int, tabular: list[int], reading: Reading) -> None:
     above = [at for at in tabular if at < header and not _is_caption(rows[at])]
-    if above and _figures(rows[header]):
+    one_short = header - 1 in above and len(filled(rows[header - 1])) == extent(rows[header]) - 1
+    if above and (one_short or _figures(rows[header])):
         raise reading.refusal(
             f"has its column names in row {above[-1] + 1} or row {header + 1}; it is not clear "
             "which. Name every column, or say which row it is.",

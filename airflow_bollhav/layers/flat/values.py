@@ -8,6 +8,7 @@ from airflow_bollhav.layers.flat.numbers import is_number, plain_numbers, spelle
 from airflow_bollhav.layers.flat.reading import MISSING, Reading
 
 _HEAD = 100
+_CODE = r"^(0\d+|\+\d{9,})$"
 _WITH_UNIT = r"^(-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+( ?[%$€£¥]| \pL{1,3}))$"
 _MAY_BE_MORE = r"(?i)^([-+−(]?[$€£¥]?-?[\d.,]+([^a-z]|e[-+\d]|$)|[a-z]{3,9} \d|true$|false$)"
 
@@ -92,8 +93,7 @@ class _Column:
         reading, values, plain = self.reading, self.values, self.plain
         if plain is None and not self.marks:
             return None
-        zeros = values.filter(values.str.starts_with("0")) if reading.normalize else values.clear()
-        if zeros.str.contains(r"^0\d+$").any():
+        if reading.normalize and values.str.contains(_CODE).any():
             reading.repaired = True
             return None
         commas = reading.options.decimal == "," or "," in sure_marks or reading.separator == ";"

@@ -61,6 +61,7 @@ def _spelled(typed: pl.Series, text: pl.Series) -> pl.Series:
     if typed.dtype.is_float():
         whole = ((typed == typed.round()) & (typed.abs() < 2**53)).all()
         return (typed.cast(pl.Int64) if whole else typed).cast(pl.String)
+    text = text.str.strip_prefix("1899-12-31 ")  # The day that it gives a bare time.
     dated = text.str.contains(r"^\d{4}-\d\d-\d\d \d\d:")
     if dated.any() and text.filter(dated).str.ends_with(" 00:00:00").all():
         return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
