@@ -26,7 +26,7 @@ from airflow_bollhav.components.rows.table import Table, is_frame, joined, table
 from airflow_bollhav.components.storage import Delivery
 from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.run import ModelRun
-from airflow_bollhav.engine.work import _without_async as without_async
+from airflow_bollhav.engine.work import without_async
 
 
 def execute(

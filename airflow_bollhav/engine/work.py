@@ -108,13 +108,13 @@ def _read(job: Job) -> None:
             offered["conn"] = job.books.reading.conn
         result = reader(**{name: offered[name] for name in named})
         if inspect.isawaitable(result) or isinstance(result, AsyncIterable):
-            result = _without_async(result, stack)
+            result = without_async(result, stack)
         if inspect.isgenerator(result):
             stack.callback(result.close)
         job.write.write(result)
 
 
-def _without_async(result: Any, stack: ExitStack) -> object:
+def without_async(result: Any, stack: ExitStack) -> object:
     """Drive it on a loop in another thread, which also works inside a notebook's own loop."""
     from anyio.from_thread import start_blocking_portal
 

@@ -89,7 +89,7 @@ class Connection(Settings):
         return kept
 
     def _renew_from(self, renew: Callable[[], Any], before: Kept | None) -> Kept:
-        from airflow_bollhav.engine.work import _without_async as without_async
+        from airflow_bollhav.engine.work import without_async
 
         self._adopt(before)
         started, token = time.time(), holds_lock.set(True)
