@@ -45,7 +45,7 @@ class Table:
     marks: dict[str, list[str]] = field(default_factory=dict)
     """Words such as `partition`, by column."""
     open_local: Callable[[], LakeTable | None] = lambda: None
-    """Its rows, if they are on this machine. Generating never waits for a network."""
+    """Its rows, if they are on this machine."""
 
 
 def check_arguments(check: Check) -> str:

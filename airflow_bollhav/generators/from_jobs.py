@@ -6,9 +6,9 @@ from pathlib import Path
 from airflow_bollhav.core.checks import parse_checks
 from airflow_bollhav.generators.catalog import Code, Input, Table, without_secrets
 from airflow_bollhav.generators.job_code import read_source
-from airflow_bollhav.layers.destinations import job_table
+from airflow_bollhav.layers.destinations import job_target
 from airflow_bollhav.layers.jobs import Config, Job, under
-from airflow_bollhav.targets.lake import LakeTable
+from airflow_bollhav.targets.lake import LakeTable, open_table
 
 _ENGINES = {"spark": "Spark", "pandas": "pandas", "polars": "Polars"}
 
@@ -57,5 +57,7 @@ def _loading(job: Job) -> str:
 
 
 def _open_local(config: Config, job: Job) -> LakeTable | None:
-    is_local = "://" not in config.output_root and Path(config.output_root).is_dir()
-    return job_table(config, job) if is_local else None
+    if "://" in config.output_root or not Path(config.output_root).is_dir():
+        return None
+    # `job_table` would go on to look beside the flat files, which may be far away.
+    return open_table(job_target(config, job))

@@ -1,6 +1,7 @@
 """Generated and scaffolded DAG files, found and imported as Airflow does it."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +24,8 @@ def test_each_layer_gets_a_dag_that_follows_the_one_below(tmp_path, bollhav):
 
     bag = parse(deployed)
     assert sorted(bag.dags) == ["datamart_bronze", "datamart_gold"]
-    assert not [stat.file for stat in bag.dagbag_stats if "code/" in stat.file]
+    looked_at = {Path(stat.file).parent.name for stat in bag.dagbag_stats}
+    assert looked_at <= {"dags", "schema"}
     dag = bag.dags["datamart_gold"]
     assert "cxdw_dm__gold_c.setup" in dag.get_task("cxdw_dm__gold_b.publish").downstream_task_ids
     assert "cxdw_dm.bronze_assets" in repr(dag.timetable)

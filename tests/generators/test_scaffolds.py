@@ -4,6 +4,7 @@ import runpy
 import statistics
 from collections import Counter
 
+import nbformat
 import pytest
 
 from tests.generators.support import execute, expected_revenue, kept_orders, revenue, rows
@@ -58,9 +59,18 @@ def test_polars_with_no_database_set_up(proven, monkeypatch):
 
 
 @pytest.mark.spark
-def test_medallion(warehouse, proven, shared_spark):
+def test_medallion(warehouse, proven, shared_spark, capsys):
     root = proven("medallion")
     assert revenue(root, "gold_monthly_revenue") == expected_revenue(root)
+
+    # In this process, since each new one would start a JVM.
+    runpy.run_path("outputs/layers/gold.py", run_name="__main__")
+    notebook = nbformat.read("outputs/notebook/etl_jobs_notebook.ipynb", as_version=4)
+    setup, session, *_, gold = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+    names = {"__name__": "__main__"}
+    exec("\n".join([setup, session, gold]), names)
+    assert names["spark"] is shared_spark
+    assert capsys.readouterr().out.count("gold_monthly_revenue: 9 rows") == 2
 
 
 @pytest.mark.spark
