@@ -98,5 +98,7 @@ def _ship_project_code(space: Workspace) -> None:
     """Spark's workers cannot import the project, so a UDF must carry its macros with it."""
     if "pyspark" in sys.modules:
         cloudpickle = import_module("pyspark.cloudpickle")
+        if (space.config.root / "macros").is_dir():
+            import_module("macros")  # This covers the modules that a job imports only later.
         for module in project_modules(space.config.root):
             cloudpickle.register_pickle_by_value(module)
