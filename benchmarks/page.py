@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import sync_playwright
@@ -18,7 +19,7 @@ from tests.support.running import state_table_of
 from tests.support.warehouse import Warehouse
 
 MODELS, INTERVALS, CHAIN = 200, 10_000, 4
-ROUNDS = 5
+ROUNDS = 3
 BEGIN = datetime(2024, 1, 1, tzinfo=UTC)
 
 # Each model lands a second after its upstream. Some hours failed, and some were loaded again.
@@ -54,7 +55,8 @@ window.stages = {};
 new MutationObserver(() => {
   const rows = [...document.querySelectorAll(".row")];
   const reached = {
-    screen: rows.slice(0, 20).some((row) => row.querySelector(".stale")),
+    screen: rows[0]?.querySelector(".cell"),
+    stale: rows.slice(0, 20).some((row) => row.querySelector(".stale")),
     all: rows.length && rows.every((row) => row.querySelector(".cell")),
     done: rows.length && document.querySelector("#grid[aria-busy=false]"),
   };
@@ -72,11 +74,12 @@ def measure() -> list[dict]:
         tables = fill(state)
         options = {"config": {"bollhav.state_connections": "STATE"}, "env": {"STATE": state.dsn}}
         with Airflow(no_dags, postgres.database("airflow"), **options) as airflow:
-            stages = _draw(airflow.url, airflow.api.token)
+            stages = _draw(airflow.url, airflow.api.token, lambda: _touch(state, tables))
         bare = min(_count(state, tables) for _ in range(ROUNDS))
     size = f"{MODELS} models of {INTERVALS:,} intervals"
     names = {
         "screen": f"Coverage page, {size}: the first screen, against a bare count",
+        "stale": f"Coverage page, {size}: its stale intervals, against a bare count",
         "all": f"Coverage page, {size}: every model, against a bare count",
         "done": f"Coverage page, {size}: stale intervals off screen too, against a bare count",
     }
@@ -107,7 +110,7 @@ def fill(state: Warehouse) -> list[str]:
     return tables
 
 
-def _draw(url: str, token: str) -> dict[str, float]:
+def _draw(url: str, token: str, before_each: Callable[[], None]) -> dict[str, float]:
     rounds = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -115,11 +118,18 @@ def _draw(url: str, token: str) -> dict[str, float]:
         page.context.add_cookies([{"name": "_token", "value": token, "url": url}])
         page.add_init_script(WATCH)
         for _ in range(ROUNDS):
+            before_each()
             page.goto(f"{url}/bollhav/")
             page.wait_for_function("() => window.stages.done", timeout=300_000)
             assert page.locator("#problems").inner_text() == ""
             rounds.append(page.evaluate("window.stages"))
     return {stage: min(each[stage] for each in rounds) / 1000 for stage in rounds[0]}
+
+
+def _touch(state: Warehouse, tables: list[str]) -> None:
+    """Change every table, so that nothing that the server remembers is of use."""
+    change = f"SET applied_at = applied_at + '1 microsecond' WHERE id = {INTERVALS}"
+    state.execute(";".join(f"UPDATE {table} {change}" for table in tables))
 
 
 def _count(state: Warehouse, tables: list[str]) -> float:

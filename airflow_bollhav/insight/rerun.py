@@ -31,7 +31,7 @@ def rerun(catalog: Catalog, entry: Entry, request: Request) -> Rerun:
 
 def params_for(request: Request, tags: str) -> dict[str, str]:
     def spelled(moment: datetime | None) -> str | None:
-        return moment and moment.astimezone(UTC).isoformat()
+        return moment.astimezone(UTC).isoformat() if moment else None
 
     params = {
         "since": spelled(request.since),
@@ -45,7 +45,7 @@ def params_for(request: Request, tags: str) -> dict[str, str]:
 def tags_for(entry: Entry, beside: Iterable[Entry]) -> str | None:
     """An expression that picks this model and none of the others in its DAG, if there is one."""
     own = _spellable(entry)
-    name = entry.registered.details.get("name") if entry.registered else None
+    name = entry.model.name
     wanted = {name} & own or own
     terms = sorted(wanted)
     for other in beside:

@@ -3,7 +3,9 @@
 This is `Gates.is_stale` for a whole table at once. A test holds the two equal.
 """
 
+from collections.abc import Hashable
 from enum import StrEnum
+from functools import lru_cache
 
 from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.request import Request
@@ -47,25 +49,13 @@ def standing(catalog: Catalog, entry: Entry) -> str:
     assert entry.table
     if not can_be_stale(catalog, entry):
         return entry.table
-    if not entry.model.batching:
-        return catalog.sql("all_stale", entry) if _is_stale_whole(catalog, entry) else entry.table
-    sums, changed = [], []
-    for index, (gate, upstream) in enumerate(_tracked(catalog, entry)):
-        names = {part: f"{part}_{index}" for part in ("stamps", "by_start", "by_end")}
-        sums.append(catalog.sql("upstream_sums", upstream, **names))
-        differs = catalog.sql(
-            "digest_differs",
-            upstream=catalog.literal(gate.name),
-            since=catalog.sql("clipped", upstream, since=_needed_since(catalog, entry, gate)),
-            until="since" if gate.on_itself else "until",
-            exact=gate.contract is UpstreamContract.EXACT,
-            **names,
-        )
-        changed.append(differs)
-    rows = catalog.sql(
-        "with_digests", entry, upstreams=", ".join(sums), changed=" OR ".join(changed)
-    )
-    return catalog.sql("in_sequence", rows=rows) if entry.model.sequential else rows
+    if entry.model.batching:
+        spans = _stale_spans(catalog, entry)
+    else:
+        spans = "{(,)}" if _is_stale_whole(catalog, entry) else None
+    if spans is None:
+        return entry.table
+    return catalog.sql("standing", entry, stale=f"{catalog.literal(spans)}::tstzmultirange")
 
 
 def overlapping(window: TZInterval | None) -> str:
@@ -102,6 +92,48 @@ def _is_stale_whole(catalog: Catalog, entry: Entry) -> bool:
     upstreams = {name: each for name, each in snapshot.upstreams.items() if name in tracked}
     gates = Gates(entry.model, upstreams, catalog.now)
     return any(gates.is_stale(row, last) for row, last in snapshot.last_loads.items())
+
+
+def _stale_spans(catalog: Catalog, entry: Entry) -> str | None:
+    """This reads every receipt of the model, so it is kept until one of the tables changes."""
+    tracked = _tracked(catalog, entry)
+    tables = [entry, *(upstream for _, upstream in tracked)]
+    prints = catalog.fetch(" UNION ALL ".join(catalog.sql("fingerprint", each) for each in tables))
+    model = entry.model
+    gates = tuple(gate for gate, _ in tracked)
+    known = _memory(entry.table, gates, model.batching and model.batching.time, frozenset(prints))
+    if "spans" not in known:
+        [(known["spans"],)] = catalog.fetch(_stale_query(catalog, entry, tracked))
+    return known["spans"]
+
+
+@lru_cache(maxsize=4096)
+def _memory(*key: Hashable) -> dict[str, str | None]:
+    return {}
+
+
+def _stale_query(catalog: Catalog, entry: Entry, tracked: list[tuple[Gate, Entry]]) -> str:
+    sums, changed = [], []
+    for index, (gate, upstream) in enumerate(tracked):
+        sums.append(catalog.sql("upstream_sums", upstream, sums=f"sums_{index}"))
+        differs = catalog.sql(
+            "digest_differs",
+            upstream,
+            sums=f"sums_{index}",
+            upstream=catalog.literal(gate.name),
+            since=catalog.sql("clipped", upstream, since=_needed_since(catalog, entry, gate)),
+            until="since" if gate.on_itself else "until",
+            exact=gate.contract is UpstreamContract.EXACT,
+        )
+        changed.append(differs)
+    sequential = entry.model.sequential
+    return catalog.sql(
+        "stale_spans",
+        entry,
+        upstreams=", ".join(sums),
+        changed=" OR ".join(changed),
+        behind=catalog.sql("first_outstanding") if sequential else f"SELECT {as_time(None)}",
+    )
 
 
 def _needed_since(catalog: Catalog, entry: Entry, gate: Gate) -> str:

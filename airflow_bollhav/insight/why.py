@@ -8,6 +8,7 @@ from typing import Any
 from airflow_bollhav.core.intervals import TZInterval, label
 from airflow_bollhav.errors import DefinitionError
 from airflow_bollhav.insight.catalog import Catalog, Entry
+from airflow_bollhav.insight.coverage import spans
 from airflow_bollhav.insight.standing import Standing, can_be_stale, standing
 from airflow_bollhav.plan import windows
 from airflow_bollhav.plan.blocks import Unmet
@@ -60,7 +61,19 @@ def why(
     may_see: Callable[[str], bool] = lambda name: True,
 ) -> Step:
     """The interval that holds `at` or, with none, the oldest that is not applied."""
-    return _Tracer(catalog, may_see).explain(entry, at, 0)
+    return _Tracer(catalog, may_see).explain(entry, at or _most_telling(catalog, entry), 0)
+
+
+def _most_telling(catalog: Catalog, entry: Entry) -> datetime | None:
+    """Inside the oldest interval that is stale or not applied, else inside the newest."""
+    if not entry.table:
+        return None
+    rows = standing(catalog, entry)
+    outstanding: datetime | None = catalog.fetch(catalog.sql("oldest_open", standing=rows))[0][0]
+    span = spans(catalog, [entry])[entry]
+    if outstanding or not span.planned:
+        return outstanding
+    return span.unplanned.since if span.unplanned else span.planned.until - datetime.resolution
 
 
 class _Tracer:
@@ -167,7 +180,7 @@ class _Tracer:
                 upstream.open_rows,
                 key=lambda row: (order.index(Standing.of(row.status)), row.interval or ()),
             )
-            return self.explain(source, worst.interval and worst.interval.since, depth)
+            return self.explain(source, worst.interval.since if worst.interval else None, depth)
         covered = Timeline(upstream, entry.model.zone).covered
         if interval and gate.contract.needs_time and (gap := next(covered.gaps(interval), None)):
             return self.explain(source, gap.since, depth)

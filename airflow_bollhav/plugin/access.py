@@ -88,8 +88,10 @@ class View:
 
     def may_read_errors(self, name: str) -> bool:
         """Errors and offending rows tell as much as a task's log."""
-        dag_ids = [each.dag_id for each in self.holders(name)] or [None]
-        return any(self.visitor.may("GET", DagAccessEntity.TASK_LOGS, each) for each in dag_ids)
+        dag_ids: list[str | None] = [each.dag_id for each in self.holders(name)]
+        return any(
+            self.visitor.may("GET", DagAccessEntity.TASK_LOGS, each) for each in dag_ids or [None]
+        )
 
     @property
     def entries(self) -> list[Entry]:

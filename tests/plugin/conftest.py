@@ -17,8 +17,9 @@ from tests.support.warehouse import new_database
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the whole session: Playwright occupies this thread's event loop."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
@@ -65,7 +66,7 @@ def visit(airflow, browser):
     assert not errors
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def team_server(airflow, server_dsn):
     """The URL of a second API server, with `OneTeam` and a database that bollhav filled."""
     port = free_port()

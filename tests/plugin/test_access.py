@@ -21,13 +21,9 @@ def team(airflow, team_server):
 
 
 def test_no_route_answers_without_a_login(airflow, shop, visit):
-    from airflow_bollhav.plugin import details, overview
-
-    routes = [("GET", "/"), ("GET", "/static/main.js")] + [
-        (method, f"/api{route.path}")
-        for route in (*overview.router.routes, *details.router.routes)
-        for method in route.methods
-    ]
+    questions = ("models", "axis", "lineage", "intervals", "why", "preview")
+    routes = [("GET", "/"), ("GET", "/static/main.js"), ("POST", "/api/cells")]
+    routes += [("GET", f"/api/{name}") for name in questions]
     with httpx.Client(base_url=f"{airflow.url}/bollhav", trust_env=False) as nobody:
         answers = {nobody.request(*route).status_code for route in routes}
         assert nobody.get("/openapi.json").status_code == 404

@@ -47,7 +47,7 @@ def test_filters_and_zoom(airflow, shop, visit):
     assert states(page, "shop.orders") == ["failed"]
     press(page, "All")
     cells(drawn(page), "shop.orders").nth(1).dblclick()
-    expect(page.locator("#window")).to_have_text("2024-01-02, by 15 minutes")
+    expect(page.locator("#window")).to_have_text("2024-01-02, by hour")
     assert states(page, "shop.orders") == ["failed"]
 
 

@@ -18,3 +18,6 @@ FROM {schema}.errors WHERE full_name = {name} AND {bounds} ORDER BY id DESC LIMI
 
 -- name: standing_of
 SELECT status FROM {standing} AS standing WHERE {bounds}
+
+-- name: oldest_open
+SELECT min(since) FROM {standing} AS standing WHERE status <> 'applied'

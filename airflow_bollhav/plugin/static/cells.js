@@ -18,6 +18,7 @@ export async function loadCells(models, view, { signal, isOnScreen, onLoaded, on
       for (const model of news) {
         model.cells = rows[model.name].map(([since, until, ...counts]) => ({ since, until, counts }));
         if (stale) exact.add(model);
+        model.checkedBefore ||= stale;
       }
       onLoaded(news);
     } catch (error) {
@@ -31,13 +32,16 @@ export async function loadCells(models, view, { signal, isOnScreen, onLoaded, on
     return Promise.all(stores.map(([store, own]) => loadStore(store, own, stale)));
   }
 
+  // The server remembers what it has checked, and a redraw must not flash stale cells as applied.
+  const firstPass = (some) =>
+    Promise.all([true, false].map((stale) => load(some.filter((model) => Boolean(model.checkedBefore) === stale), stale)));
   const shown = models.filter(isOnScreen);
   const waiting = () =>
     models.filter((model) => model.can_be_stale && !exact.has(model) && !failed.has(model.store));
-  await load(shown, false);
+  await firstPass(shown);
   await Promise.all([
     load(waiting().filter(isOnScreen), true),
-    load(models.filter((model) => !shown.includes(model)), false),
+    firstPass(models.filter((model) => !shown.includes(model))),
   ]);
   for (let rest = waiting(); rest.length && !signal.aborted; rest = waiting()) {
     const visible = rest.filter(isOnScreen);
