@@ -1,0 +1,157 @@
+"""One interval, loaded by a worker that something stops, and then by whoever comes next."""
+
+import multiprocessing
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+import psycopg
+
+from airflow_bollhav.core.request import Request
+from airflow_bollhav.core.run import ModelRun
+from airflow_bollhav.engine.attempt import Attempt
+from airflow_bollhav.engine.books import Books
+from airflow_bollhav.engine.runner import is_trouble, run_models
+from airflow_bollhav.engine.setup import set_up
+from airflow_bollhav.engine.work import work_of
+from airflow_bollhav.engine.worker import Worker
+from airflow_bollhav.errors import BollhavError
+from airflow_bollhav.model import Staging, State
+from airflow_bollhav.postgres import write
+from tests.support.models import batched, columns
+from tests.support.running import at, state_table_of
+from tests.support.warehouse import Warehouse
+
+OLD, NEW = 1, 2
+TARGETS = {
+    "replace": {},
+    "append": {"write_mode": "APPEND"},
+    "blind": {"write_mode": "APPEND", "columns": columns(partition=False)},
+    "upsert": {"write_mode": "UPSERT_NO_DELETE", "columns": columns(key=True)},
+}
+# A new worker in milliseconds, where importing it all again would take a second.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload([__name__, "airflow_bollhav.targets.postgres"])
+
+
+@dataclass(frozen=True)
+class Databases:
+    data: str
+    state: str | None
+
+    @property
+    def state_name(self):
+        return self.state and "state"
+
+    def dsn(self, name):
+        return self.state if name == "state" else self.data
+
+
+@dataclass(frozen=True)
+class Case:
+    mode: str
+    state: str
+    """`beside` the data, `elsewhere`, or `off`."""
+    staged: bool = False
+    own_function: bool = False
+    mended_by: str = "retry"
+    """Or by a `later run`, which knows nothing of the attempt."""
+
+    def model(self, version):
+        def read(interval):
+            for minutes in (range(2), range(2, 3)):
+                yield [{"at": interval.since + timedelta(minutes=m), "n": version} for m in minutes]
+
+        def execute(run, interval, data_conn):
+            write(data_conn, run, read(interval))
+
+        model = batched(
+            "_".join(map(str, vars(self).values())).lower().replace(" ", "_"),
+            target=TARGETS[self.mode] | {"staging": Staging() if self.staged else None},
+            state=None if self.state == "off" else State(),
+            read=None if self.own_function else read,
+        )
+        return model, execute
+
+
+CASES = [
+    case
+    for mode in TARGETS
+    for state in ("beside", "elsewhere", "off")
+    for case in (
+        Case(mode, state),
+        Case(mode, state, staged=True, mended_by="retry" if state == "off" else "later run"),
+        *[Case(mode, state, own_function=True)] * (mode == "blind"),
+    )
+]
+
+
+class Trial:
+    """Set up on creation. Where a rerun is allowed, the day holds three old rows."""
+
+    def __init__(self, case, day, data_dsn, state_dsn):
+        self.case = case
+        self.databases = Databases(data_dsn, state_dsn if case.state == "elsewhere" else None)
+        self.since = at("2024-01-01") + timedelta(days=day)
+        self.now = self.since + timedelta(days=1)
+        self.before = [] if case.mode == "blind" else [OLD] * 3
+        request = Request(since=self.since)
+        if self.before:
+            self._run(OLD, request)
+        with Books(case.model(NEW)[0], self.databases) as books:
+            run, _ = set_up(books, request, self.now)
+        self.plan_id, self.intervals = run.run_id, run.intervals
+
+    def work(self, databases):
+        model, execute = self.case.model(NEW)
+        run = ModelRun(model, None, self.intervals, self.plan_id, now=self.now)
+        with Books(model, databases) as books:
+            return list(
+                Worker(books, run, work_of(model, execute), Attempt()).run_all(run.intervals)
+            )
+
+    def work_through(self, relayed):
+        with suppress(psycopg.OperationalError, BollhavError):
+            self.work(relayed)
+
+    def relayed(self, relay):
+        data, state = self.databases.data, self.databases.state
+        return replace(
+            self.databases, data=relay.through(data), state=state and relay.through(state)
+        )
+
+    def mend_and_check(self):
+        status, rows = self._status(), self._rows()
+        assert rows in (self.before, [NEW] * 3), self
+        assert status != "applied" or rows == [NEW] * 3, self
+        if self.case.mended_by == "retry":
+            assert not any(map(is_trouble, self.work(self.databases))), self
+        else:
+            self._run(NEW, Request())
+        assert self._rows() == [NEW] * 3, self
+        assert self._status() == (None if self.case.state == "off" else "applied"), self
+        landings = Warehouse(self.databases.data).value(
+            "SELECT count(*) FROM z_bollhav.ledger WHERE full_name = %s AND lower(span) = %s",
+            [self.case.model(NEW)[0].name, self.since],
+        )
+        assert landings == 1 + bool(self.before), self
+
+    def _run(self, version, request):
+        model, execute = self.case.model(version)
+        [result] = run_models(
+            [model], request, now=self.now, connections=self.databases, execute=execute
+        )
+        assert result.ok, result
+
+    def _rows(self):
+        query = f"SELECT n FROM {self.case.model(NEW)[0].name} WHERE at >= %s"
+        return Warehouse(self.databases.data).column(query, [self.since])
+
+    def _status(self):
+        if self.case.state == "off":
+            return None
+        query = f"SELECT status FROM {state_table_of(self.case.model(NEW)[0])} WHERE since = %s"
+        return Warehouse(self.databases.state or self.databases.data).value(query, [self.since])
+
+    def __repr__(self):
+        return f"{self.case} on {self.since:%m-%d}"
