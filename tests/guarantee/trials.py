@@ -31,7 +31,7 @@ TARGETS = {
 }
 # A new worker in milliseconds, where importing it all again would take a second.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "airflow_bollhav.targets.postgres"])
+PROCESSES.set_forkserver_preload(["tests.guarantee.warm"])
 
 
 @dataclass(frozen=True)
