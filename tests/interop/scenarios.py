@@ -38,7 +38,7 @@ def scenario(seed):
     runs = [_run(pick, [_spelled(tick, zone) for tick in ticks]) for _ in range(pick.randint(2, 3))]
     # Every upstream is registered before a run leaves it out.
     runs[0].pop("TAGS", None)
-    if not with_state and runs[0].keys() & {"RUN_SINCE", "LATEST_ENABLED"}:
+    if not with_state and chunk != "@monthly" and runs[0].keys() & {"RUN_SINCE", "LATEST_ENABLED"}:
         runs[0]["LOOKBACK_OVERRIDE"] = "1"
     return [
         step(*models, afresh=not number, **environment, **run) for number, run in enumerate(runs)
@@ -84,7 +84,7 @@ def _model(pick, name, schema, chunk, zone, stateful, earlier):
 def _gate(pick, upstream, spec):
     levels = ["EXISTS", "WHOLE"]
     if "begin" in upstream:
-        levels += ["ENCAPSULATE", "THROUGH"]
+        levels += ["ENCAPSULATE", *["THROUGH"] * ("chunk" in upstream)]
     if "chunk" in upstream and "chunk" in spec and not upstream["flexible"]:
         levels += ["EXACT"]
     return {f"demo.{upstream['schema']}.{upstream['name']}": pick.choice(levels)}

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.xdist_group("differences")
 WINTER = "2024-12-01T00:00Z"
 TWO = {"end": "2024-01-03"}
 RECENT = {"name": "a", "begin": "2024-06-13", "chunk": "@daily"}
+MONTHS = days(chunk="@monthly", end="2024-04-01")
 REPLACES = {"write_mode": "RECREATE_PARTITION"}
 LATEST = {"LATEST_ENABLED": "true", "BACKFILL_ENABLED": None}
 
@@ -68,6 +69,18 @@ CASES = {
         [step(days(lookback=1, **TWO))],
         starts,
         ["12-31", "01-01", "01-02"],
+        ["01-01", "01-02"],
+    ),
+    "Lookback on chunks of unequal length": (
+        [step(MONTHS | {"stateful": False, "lookback": 1}, RUN_SINCE="2024-03-01T00:00Z")],
+        starts,
+        ["01-31", "02-01", "03-01"],
+        ["02-01", "03-01"],
+    ),
+    "`THROUGH` on a coarser or lagging upstream": (
+        [step(MONTHS | {"name": "b"}, days(on={"demo.lake.b": "THROUGH"}, **TWO))],
+        starts,
+        [],
         ["01-01", "01-02"],
     ),
     "Latest mode after the contract's end, with no state": (
