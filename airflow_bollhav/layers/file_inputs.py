@@ -2,6 +2,8 @@
 
 from fnmatch import fnmatchcase
 from functools import cached_property
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -133,7 +135,13 @@ class Files:
         files, path = self._open(reading.location)
         with files.open_input_file(path) as file:
             if kind != "parquet":
-                return read_flat_file(file.read(), reading)
+                if is_remote(reading.location) or not file.size():
+                    return read_flat_file(file.read(), reading)
+                with (
+                    Path(path).open("rb") as local,
+                    mmap(local.fileno(), 0, access=ACCESS_READ) as mapped,
+                ):
+                    return read_flat_file(mapped, reading)
             try:
                 return pl.DataFrame(pyarrow.parquet.read_table(file))
             except ArrowInvalid:

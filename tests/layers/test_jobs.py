@@ -86,6 +86,14 @@ def test_inputs_may_be_patterns_paths_and_tables_of_other_tools(project, tmp_pat
     assert project.table("bronze_all")["n"].to_list() == [1, 2, 3, 4, 5, 6.5]
 
 
+@pytest.mark.parametrize("base", [POLARS, PANDAS])
+def test_a_file_on_disk_may_be_as_a_spreadsheet_saved_it(project, base):
+    saved = "\ufeffSales\r\n\r\n" + SALES.replace(",", ";").replace("\n", "\r\n;\r\n")
+    project.write("data/sales [1].csv", saved.encode())
+    project.job("flatfile_sales", reads="sales [1].csv", base=base).run()
+    assert rows(project, "flatfile_sales") == ROWS
+
+
 def test_a_flatfile_table_in_its_older_place_and_form_is_still_read(sales):
     for month, amount in ROWS:
         part = sales.root / f"data/flatfile_sales/{month}/part-0.parquet"

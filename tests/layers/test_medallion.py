@@ -16,7 +16,7 @@ MARKS = {"parquet": "*.parquet", "delta": "_delta_log", "iceberg": "metadata"}
 DAG_FILE = """
     from airflow_bollhav import build_dags
 
-    globals().update(build_dags("project", dag_id_prefix="medallion_"))
+    globals().update(build_dags("project", dag_id_prefix="medallion_", poll_interval=1))
 """
 
 

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from mmap import mmap
 from typing import Any
 
 import polars as pl
@@ -21,9 +22,15 @@ _WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})?")
 _FRACTION = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?)?")
 
 
-def read_delimited(data: bytes, reading: Reading) -> pl.DataFrame:
-    """The file's table. Columns are text, except those that are plainly numbers."""
-    data = _as_utf8(data, reading)
+def read_delimited(data: bytes | mmap, reading: Reading) -> pl.DataFrame:
+    """The file's table. Columns are text, except those that are plainly numbers.
+
+    An `mmap` is of the file at `reading.location`, which Polars can then read without a copy.
+    """
+    if encoding := reading.options.encoding:
+        reading.repaired = True
+        data = _decoded(data[:], reading, encoding).encode()
+    source = reading.location if isinstance(data, mmap) else data
     sample = _decoded(data[:SAMPLE_BYTES], reading, whole=len(data) <= SAMPLE_BYTES)
     separator = reading.separator = reading.options.separator or _separator(sample)
     numbered = list(
@@ -48,26 +55,23 @@ def read_delimited(data: bytes, reading: Reading) -> pl.DataFrame:
         missing = _missing_mark(sample, reading)
         numbers = _numbers(header, body, missing, reading)
         nulls = dict.fromkeys(numbers, missing) if missing and numbers else None
-        cells = _parsed(data, as_text | numbers, null_values=nulls, **layout)
+        cells = _parsed(source, as_text | numbers, null_values=nulls, **layout)
         if cells is None or (reading.normalize and any(map(_may_have_lost_zeros, cells))):
-            cells = _parsed(data, as_text, **layout)
+            cells = _parsed(source, as_text, **layout)
         elif missing and any(cells[name].has_nulls() for name in numbers):
-            reading.repaired = reading.repaired or missing.encode() in data
+            reading.repaired = reading.repaired or data.find(missing.encode()) >= 0
     if cells is None or any(not _is_empty(extra) for extra in cells[:, len(header) :]):
-        cells = _parsed_slowly(_decoded(data, reading), separator, at, len(header), reading)
+        cells = _parsed_slowly(_decoded(data[:], reading), separator, at, len(header), reading)
     return cut_table(cells, header, reading)
-
-
-def _as_utf8(data: bytes, reading: Reading) -> bytes:
-    if reading.options.encoding:
-        reading.repaired = True
-        data = _decoded(data, reading, reading.options.encoding).encode()
-    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def _decoded(data: bytes, reading: Reading, encoding: str = "utf-8", *, whole: bool = True) -> str:
     try:
-        return codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
+        return (
+            codecs.getincrementaldecoder(encoding)()
+            .decode(data, final=whole)
+            .removeprefix("\ufeff")
+        )
     except (LookupError, TypeError):  # The second, for a codec that is not for text.
         raise reading.refusal(f"has the encoding {encoding!r}, which is not known.") from None
     except UnicodeError as error:
@@ -138,14 +142,18 @@ def _may_have_lost_zeros(column: pl.Series) -> bool:
     if not column.dtype.is_integer():
         return False
     widths = set(column.head(SAMPLE_ROWS).drop_nulls().cast(pl.String).str.len_bytes())
-    least, most = str(column.min()), str(column.max())
-    return widths == {len(most)} and len(least) < len(most)
+    return len(widths) == 1 and len(str(column.min())) < widths.pop() == len(str(column.max()))
 
 
-def _parsed(data: bytes, schema: dict[str, Any], **settings: Any) -> pl.DataFrame | None:
+def _parsed(source: bytes | str, schema: dict[str, Any], **settings: Any) -> pl.DataFrame | None:
     try:
         return pl.read_csv(
-            data, has_header=False, schema=schema, missing_columns="insert", **settings
+            source,
+            glob=False,
+            has_header=False,
+            schema=schema,
+            missing_columns="insert",
+            **settings,
         )
     except pl.exceptions.PolarsError:
         return None

@@ -6,6 +6,7 @@ import gzip
 import io
 import zipfile
 import zlib
+from mmap import mmap
 from pathlib import PurePosixPath
 
 import polars as pl
@@ -19,19 +20,18 @@ from airflow_bollhav.layers.jobs import file_kind
 MAX_UNPACKED_BYTES = 4 << 30
 
 
-def read_flat_file(data: bytes, reading: Reading) -> pl.DataFrame:
+def read_flat_file(data: bytes | mmap, reading: Reading) -> pl.DataFrame:
     kind = file_kind(reading.location)
-    data = _unpacked(data, reading)
+    if PurePosixPath(reading.location).suffix.lower() in (".gz", ".bz2", ".zip"):
+        data = _unpacked(data[:], reading)
     if kind in ("json", "json_lines"):
-        return _read_json(data, reading, lines=kind == "json_lines")
-    read = read_workbook if kind == "workbook" else read_delimited
-    return with_types(read(data, reading), reading)
+        return _read_json(data[:], reading, lines=kind == "json_lines")
+    table = read_workbook(data[:], reading) if kind == "workbook" else read_delimited(data, reading)
+    return with_types(table, reading)
 
 
 def _unpacked(data: bytes, reading: Reading) -> bytes:
     ending = PurePosixPath(reading.location).suffix.lower()
-    if ending not in (".gz", ".bz2", ".zip"):
-        return data
     try:
         if ending == ".zip":
             stream = _only_member(zipfile.ZipFile(io.BytesIO(data)), reading)

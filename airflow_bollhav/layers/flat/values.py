@@ -146,8 +146,9 @@ class _Column:
 
 def _trimmed(values: pl.Series) -> pl.Series:
     """The same object, if there is nothing to trim."""
-    padded = values.str.starts_with(" ").any() or values.str.ends_with(" ").any()
-    return values.str.strip_chars() if padded else values
+    text = pl.first().str
+    padded = values.to_frame().lazy().select((text.starts_with(" ") | text.ends_with(" ")).any())
+    return values.str.strip_chars() if padded.collect().item() else values
 
 
 def _without(values: pl.Series, marks: tuple[str, ...]) -> pl.Series:
