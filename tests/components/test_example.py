@@ -91,18 +91,20 @@ def test_two_accounts_backfill_a_month_and_a_clear_refetches_one_day(airflow, ap
 
         api.pages_served.clear()
         api.access_tokens.clear()
-        task_id = "ads__stats__north.run"
+        task_ids = {each["task_id"] for each in airflow.api.task_instances(run)}
+        [task_id] = (each for each in task_ids if re.fullmatch(r"ads__stats__north.*\.run", each))
+        assert airflow.api.task_instances(run, task_id)[1]["rendered_map_index"] == "2026-01-31"
         airflow.api.clear(run, [(task_id, 1)])
         finished(run)
         assert api.pages_served == [("north", days[-1])] * PAGES_A_DAY
         assert api.refreshes[2:] == ["north"]
         assert airflow.warehouse.count("ads.stats__north") == 31 * 5
 
-        api_log = airflow.api.log(airflow.api.task_instances(run, task_id)[1], try_number=1)
-        assert "the token is ***" in api_log
+        task_log = airflow.api.log(airflow.api.task_instances(run, task_id)[1])
+        assert "the token is ***" in task_log
         serialized = airflow.metadata.column(
             "SELECT data::text FROM serialized_dag WHERE dag_id = %s", [dag_id]
         )
         assert task_id in serialized[-1]
         for secret in ("demo-secret", "first-north", *api.refresh_tokens):
-            assert secret not in api_log + "".join(serialized)
+            assert secret not in task_log + "".join(serialized)
