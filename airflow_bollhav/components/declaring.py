@@ -118,7 +118,7 @@ def _attribute_relation(cls: type, name: str, hint: Any) -> Relation | None:
     return relation
 
 
-def _refuse_hidden_settings(cls: type, annotations: Mapping[str, Any]) -> None:
+def _refuse_hidden_settings(cls: Any, annotations: Mapping[str, Any]) -> None:
     inherited = {name for base in cls.__bases__ for name in settings_of(base)}
     if inherited:
         inherited |= MACHINERY | ({"assets", "select"} if cls.kind == "source" else set())
