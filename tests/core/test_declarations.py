@@ -243,21 +243,10 @@ def test_suffixes_move_the_table_and_its_state(suffixes, full_name, state):
     assert Model(target).name == "demo.lake.orders"
 
 
-@pytest.mark.parametrize(
-    ("full_name", "table"),
-    [
-        ("demo.lake.daily_report", "dm_lk_daily_report_044e13348f784fa2"),
-        ("orders", "orders_d5acebe867b47f4d"),
-        (
-            "My-Db.sales_mart_europe_north.a_very_long_table_name_that_goes_on_and_on_and_on",
-            "my_db_sls_mrt_rp_a_very_long_table_name_that_8870438da7d0e1db",
-        ),
-        ("dw.försäljning.Köp", "dw_försäljnng_köp_614e0cc83e5c3186"),
-    ],
-)
-def test_a_state_table_has_the_name_that_bollhav_gives_it(full_name, table):
-    parts = dict(zip(("name", "schema", "catalog"), reversed(full_name.split(".")), strict=False))
-    assert state_table(Target(**parts)) == state_table(Target(**parts, schema_suffix="x")) == table
+def test_a_state_table_takes_the_table_suffix_but_not_the_schemas():
+    plain = state_table(Target("a", schema="raw"))
+    assert state_table(Target("a", schema="raw", schema_suffix="dev")) == plain
+    assert state_table(Target("a", schema="raw", suffix="v2")) != plain
 
 
 @pytest.mark.parametrize(

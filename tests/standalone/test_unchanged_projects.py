@@ -99,6 +99,13 @@ def test_the_command_line_reads_such_a_models_folder(start, warehouse):
     assert "raw.orders" in done.stdout
 
 
+def test_a_dag_file_may_import_the_projects_own_function(start):
+    [dag_file] = examples("coming-from-bollhav.md").values()
+    files = bollhav_project() | {"legacy.py": f"{dag_file}print(*bollhav_untagged.task_ids)"}
+    done = start([sys.executable, "legacy.py"], files)
+    assert "raw__orders.run" in done.stdout.split(), done.stderr
+
+
 @pytest.mark.scheduler
 def test_airflow_runs_the_projects_own_function(airflow):
     [dag_file] = examples("coming-from-bollhav.md").values()
