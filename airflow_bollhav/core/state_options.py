@@ -15,6 +15,10 @@ class StateMode(Choice):
     BULLDOZER = "bulldozer"
     TORCH = "torch"
 
+    @property
+    def redoes(self) -> bool:
+        return self in (StateMode.BULLDOZER, StateMode.TORCH)
+
 
 @dataclass(frozen=True, config=CHECKED)
 class State(Declaration):

@@ -15,8 +15,12 @@ class Attempt:
     """The door will try again after a failure, so downstreams may wait for that."""
     peers: Collection[str] = ()
     """The models that this same run deals with first."""
+    redoes: bool = False
+    """The run wants fresh rows, so an earlier run's landing that state never heard of won't do."""
     waits_for_locks: bool = True
     holds_model_lock: bool = False
     """The door holds the lock of `allow_concurrent_runs=False` for its whole run."""
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
     """What curfews go by."""
+    redact: Callable[[str], str] = str
+    """Takes the secrets that the door knows of out of an error's text, before that is stored."""

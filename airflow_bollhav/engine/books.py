@@ -1,8 +1,8 @@
 """One model's connections, and all that is reached through them."""
 
-from functools import cached_property
 from typing import Self
 
+from airflow_bollhav.core.caching import kept
 from airflow_bollhav.core.connections import DEFAULT_CONNECTION, Connections
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.state.database import Connection, Database, connect
@@ -43,19 +43,19 @@ class Books:
         while self._opened:
             self._opened.pop().close()
         for name, attribute in vars(Books).items():
-            if isinstance(attribute, cached_property):
+            if isinstance(attribute, kept):
                 vars(self).pop(name, None)
 
     def reconnect_if_broken(self) -> None:
         if any(conn.closed for conn in self._opened):
             self.close()
 
-    @cached_property
+    @kept
     def data(self) -> Database:
         """The target's database."""
         return self._database(self._data_conn, self.model.target.dsn_env_var)
 
-    @cached_property
+    @kept
     def home(self) -> Database:
         """Where state and the ledger are. It is `data` itself if that is the same database."""
         name = self.connections.state_name
@@ -67,35 +67,35 @@ class Books:
         shared = self._state_conn is not None and self._state_conn is self._data_conn
         return self.data if shared or home.is_same_as(self.data) else home
 
-    @cached_property
+    @kept
     def reading(self) -> Database:
         """A second connection for readers, since a query on the first would hang during COPY."""
         return self._database(None, self.model.target.dsn_env_var)
 
-    @cached_property
+    @kept
     def schema(self) -> StateSchema:
         return StateSchema(self.home, state_schema(self.model.target))
 
-    @cached_property
+    @kept
     def state(self) -> StateTable:
         return StateTable(self.schema, self.model)
 
-    @cached_property
+    @kept
     def upstreams(self) -> UpstreamReader:
         return UpstreamReader(self.schema, self.model)
 
-    @cached_property
+    @kept
     def ledger(self) -> Ledger:
         return Ledger(self.schema, self.model.target.full_name)
 
-    @cached_property
+    @kept
     def data_ledger(self) -> Ledger | None:
         """A ledger beside the data, if state is elsewhere and cannot share the data's commit."""
         if not self.model.target.in_postgres or self.home is self.data:
             return None
         return Ledger(StateSchema(self.data, self.schema.name), self.model.target.full_name)
 
-    @cached_property
+    @kept
     def storage(self) -> Storage:
         database = self.data if self.model.target.in_postgres else None
         return open_storage(self.model, self.connections, database)

@@ -66,7 +66,8 @@ def run_models(
             with Books(result.model, connections) as books:
                 run, result.plan = set_up(books, request_for(result.model, request, tags), now)
                 on_event(result)
-                for outcome in Worker(books, run, work, attempt).run_all(run.intervals):
+                worker = Worker(books, run, work, replace(attempt, redoes=result.plan.mode.redoes))
+                for outcome in worker.run_all(run.intervals):
                     result.outcomes.append(outcome)
                     on_event(result)
         except Exception as error:

@@ -1,5 +1,6 @@
 """Before any unit runs: the assets, the state rows and the plan."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -7,6 +8,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from airflow_bollhav.core.intervals import hull
+from airflow_bollhav.core.references import quoted_target
 from airflow_bollhav.core.request import Request
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.state_options import StateMode
@@ -18,6 +20,8 @@ from airflow_bollhav.plan.plan import Plan
 from airflow_bollhav.plan.planner import make_plan, mode_of
 from airflow_bollhav.plan.snapshot import Snapshot
 from airflow_bollhav.state import library, locks
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ def set_up(
             books.state.wipe()
     with home.transaction():
         locks.take(home, locks.plan_key(model.target.full_name))
+        _forget_if_dropped(books)
         plan = preview(books, request, now)
         if plan.wipe or plan.drop or plan.waive:
             # Rows are about to change under running units, so wait for those and look again.
@@ -102,9 +107,10 @@ def take_snapshot(books: Books, request: Request, now: datetime) -> Snapshot:
     found = library.find(books.schema, model.target.full_name)
     # In this order, a unit that lands in between counts as applied and not as lost.
     open_rows, applied = state.open_rows(), state.applied()
-    auto = mode_of(model, request) is StateMode.AUTO
+    mode = mode_of(model, request)
+    auto = mode is StateMode.AUTO
     tracked = [gate for gate in gates_of(model) if auto and gate.can_make_stale(model)]
-    if tracked or not model.batching:
+    if tracked or not model.batching or (mode.redoes and not is_repeatable(model)):
         last_loads = state.last_loads(None)
     else:
         recent = windows.lookback_span(model, now) if auto else None
@@ -129,6 +135,28 @@ def _ready_state(books: Books, run: ModelRun, plan: Plan, origin: Mapping[str, A
     state.reopen(plan.redone, run.run_id)
     state.seed(plan.seed, run.run_id)
     state.waive(plan.waive, run.run_id, run.now, origin)
+
+
+def _forget_if_dropped(books: Books) -> None:
+    """Someone dropped the table. The new one is empty, and state must say so."""
+    target = books.model.target
+    if not target.in_postgres:
+        return
+    missing = f"SELECT to_regclass({books.data.literal(quoted_target(target))}) IS NULL"
+    # The ledger beside the data, so that a connection to the wrong database proves nothing.
+    beside_data = books.data_ledger or books.ledger
+    if not (books.data.value(missing) and beside_data.has_rows()):
+        return
+    log.warning("The table of %s is gone, so it will all be loaded again.", target.full_name)
+    locks.take(books.home, locks.grid_key(target.full_name))
+    if books.model.stateful:
+        books.state.wipe()
+    books.ledger.forget()
+    if books.data_ledger:
+        books.home.commit()  # First, or a crash would leave no proof and state still applied.
+        with books.data.transaction():
+            books.data_ledger.forget()
+        locks.take(books.home, locks.plan_key(target.full_name))
 
 
 def _reset_data(books: Books) -> None:

@@ -2,9 +2,8 @@
 
 import time
 from contextlib import ExitStack, closing
-from functools import cached_property
 
-from airflow_bollhav.core.intervals import Coverage, TZInterval
+from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.receipts import Receipt
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.target import WriteMode
@@ -19,6 +18,7 @@ from airflow_bollhav.plan.gates import Gates, Verdict
 from airflow_bollhav.plan.needs import gates_of
 from airflow_bollhav.plan.snapshot import Status
 from airflow_bollhav.state import locks
+from airflow_bollhav.state.queries import to_interval
 from airflow_bollhav.targets.protocol import Load, Write
 
 
@@ -35,7 +35,8 @@ class UnitRunner:
         self._model = run.model
         self._gates = gates_of(run.model)
         target = run.model.target
-        self._appends = target.write_mode is WriteMode.APPEND and not target.on_rerun
+        appends = target.write_mode is WriteMode.APPEND and not target.on_rerun
+        self._appends = appends and bool(run.model.batching)
 
     def run(self, interval: TZInterval | None) -> Outcome:
         """Whatever is raised, the unit has either landed whole or not at all."""
@@ -105,28 +106,49 @@ class UnitRunner:
         one_commit = model.target.in_postgres and not books.data_ledger
         if model.stateful and one_commit and not self._appends:
             return False, []
-        receipts = [each for each in books.ledger.receipts(interval) if not each.waived]
-        if not one_commit and (orphan := self._orphan(interval, receipts)):
-            receipts.insert(0, orphan)
-            books.home.begin()
-            books.ledger.add(orphan)
-            reloads_whole = (
-                clearing(model, rerun=True) is not Clearing.NOTHING and not model.batching
-            )
-            if model.stateful and (self._is_mine(orphan) or not reloads_whole):
-                books.state.mark_applied(interval, self._run.run_id)
-                return True, receipts
-        if not model.stateful and receipts and not is_repeatable(model):
+        receipts = books.ledger.receipts(interval)
+        orphans = [] if one_commit else self._orphans(interval, receipts)
+        if orphans and self._adopt(interval, orphans):
             return True, receipts
-        return not model.stateful and any(map(self._is_mine, receipts)), receipts
+        receipts = [*orphans, *receipts]
+        same = [each for each in receipts if _bounds(each) == interval]
+        settles = any(map(self._is_mine, same)) or bool(same and not is_repeatable(model))
+        return settles and not model.stateful, receipts
 
-    def _orphan(self, interval: TZInterval | None, known: list[Receipt]) -> Receipt | None:
-        """A landing whose worker died between the data's commit and the state's."""
+    def _adopt(self, interval: TZInterval | None, orphans: list[Receipt]) -> bool:
+        """Tell state of landings whose workers died between the two commits. True if they do."""
+        books, model, run_id = self._books, self._model, self._run.run_id
+        books.home.begin()
+        for orphan in orphans:
+            books.ledger.add(orphan)
+        if not model.stateful:
+            return False
+        if _bounds(orphans[0]) == interval:
+            if self._loads_over_others() and not self._is_mine(orphans[0]):
+                return False
+            books.state.mark_applied(interval, run_id)
+            return True
+        if is_repeatable(model):
+            return False
+        for orphan in orphans:  # Its rows cannot be replaced, so load around them.
+            books.state.reopen([_bounds(orphan)], run_id)
+            books.state.mark_applied(_bounds(orphan), run_id)
+        books.home.commit()
+        raise RowGone
+
+    def _loads_over_others(self) -> bool:
+        model = self._model
+        upserts = model.target.write_mode is WriteMode.UPSERT_NO_DELETE
+        replaces = upserts or clearing(model, rerun=True) is not Clearing.NOTHING
+        return replaces and (self._attempt.redoes or not model.batching)
+
+    def _orphans(self, interval: TZInterval | None, known: list[Receipt]) -> list[Receipt]:
         if ledger := self._books.data_ledger:
-            newest = next(iter(ledger.receipts(interval)), None)
+            found = ledger.receipts(interval)
         else:
-            newest = self._books.storage.last_receipt(interval)
-        return newest if newest and all(newest.id != each.id for each in known) else None
+            found = list(filter(None, [self._books.storage.last_receipt(interval)]))
+        ids = {each.id for each in known}
+        return [each for each in found if each.id not in ids]
 
     def _is_mine(self, receipt: Receipt) -> bool:
         return (receipt.plan_id, receipt.attempt) == (self._run.run_id, self._attempt.number)
@@ -139,20 +161,14 @@ class UnitRunner:
 
     def _load(self, interval: TZInterval | None, receipts: list[Receipt]) -> Load:
         model, target = self._model, self._model.target
-        overlapped = self._appends and interval and self._loaded_before.overlaps(interval)
-        rerun = bool(receipts or overlapped)
-        if rerun and not is_repeatable(model):
+        if receipts and not is_repeatable(model):
             raise rerun_refusal(model, interval)
-        clears = clearing(model, rerun=rerun)
+        clears = clearing(model, rerun=bool(receipts))
         guarded = clears is Clearing.EVERYTHING and not (
             target.truncate_table or target.recreate_table
         )
         known_rows = self._books.ledger.last_row_count() if guarded else None
         return Load(self._run, interval, clears, known_rows)
-
-    @cached_property
-    def _loaded_before(self) -> Coverage:
-        return self._books.ledger.loaded()
 
     def _commit(self, interval: TZInterval | None, write: Write, receipt: Receipt) -> None:
         books = self._books
@@ -168,3 +184,7 @@ class UnitRunner:
         if self._model.stateful:
             books.state.mark_applied(interval, self._run.run_id)
         books.home.commit()
+
+
+def _bounds(receipt: Receipt) -> TZInterval | None:
+    return to_interval(receipt.since, receipt.until)

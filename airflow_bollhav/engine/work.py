@@ -5,9 +5,9 @@ from collections.abc import AsyncIterable, Callable, Iterator
 from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from airflow_bollhav.core.caching import kept
 from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.model_rules import READER_ARGUMENTS
@@ -27,7 +27,7 @@ class Job:
     interval: TZInterval | None
     write: Write
 
-    @cached_property
+    @kept
     def own_sql(self) -> OwnSql:
         return OwnSql(self.books.data, self.run.model.name)
 

@@ -1,6 +1,7 @@
 """Take a plan's intervals one by one, and record those that do not land."""
 
 import time
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
 
 from airflow_bollhav.core.intervals import Coverage, TZInterval, hull
@@ -27,7 +28,8 @@ _LONGEST_PAUSE = 10
 def unapplied(books: Books, intervals: Intervals) -> list[TZInterval | None]:
     """Those of a stateful model's intervals that are still to do."""
     if not books.model.batching:
-        return [each for each in intervals if each not in books.state.last_loads(None)]
+        loaded = books.state.last_loads(None)
+        return [each for each in intervals if each not in loaded]
     applied = books.state.applied()
     return [each for each in intervals if not (each and applied.covers(each))]
 
@@ -48,6 +50,8 @@ def record_blocks(
 ) -> None:
     if blocks and run.model.stateful:
         with books.home.transaction():
+            # Planning updates many rows too, in another order, so the two would deadlock.
+            locks.take(books.home, locks.plan_key(run.model.target.full_name))
             for interval, block in blocks.items():
                 books.state.mark_blocked(interval, run.run_id, block, attempt.origin)
 
@@ -66,6 +70,8 @@ class Worker:
         with books.home.transaction():
             locks.take(books.home, locks.plan_key(model.target.full_name))
             landed = books.ledger.landed_by(self._run.run_id, self._attempt.number)
+            if not model.batching:
+                intervals = [self._as_grown(each) for each in intervals]
             again = [each for each in intervals if each not in landed]
             if not is_repeatable(model):
                 loaded = books.ledger.loaded()
@@ -120,6 +126,7 @@ class Worker:
                 if not isinstance(error, Exception):
                     raise
                 if not again:
+                    traceback.clear_frames(error.__traceback__)  # They hold the unit's rows.
                     return Failed(interval, error)
                 time.sleep(min(0.1 * 4**tried, _LONGEST_PAUSE))
         raise AssertionError("The last try returns.")
@@ -134,8 +141,20 @@ class Worker:
         with books.home.transaction():
             retry_left = retry_left or attempt.retry_left
             books.state.mark_failed(
-                interval, self._run.run_id, error, attempt.origin, retry_left=retry_left
+                interval,
+                self._run.run_id,
+                error,
+                attempt.origin,
+                attempt.redact,
+                retry_left=retry_left,
             )
+
+    def _as_grown(self, span: TZInterval | None) -> TZInterval | None:
+        """An old run must not cut an open-ended one-shot table back to its own date."""
+        if span is None or self._model.contract.end or not self._model.stateful:
+            return span
+        known = hull([span, *self._books.state.applied(), *self._books.state.open_rows()])
+        return known and TZInterval(span.since, known.until)
 
     def _reclaim(self, interval: TZInterval | None) -> Intervals:
         books, name = self._books, self._model.target.full_name
@@ -145,6 +164,6 @@ class Worker:
             applied: Coverage = books.state.applied()
             pieces: Intervals = list(applied.gaps(interval)) if interval else [None]
             if pieces and not self._model.batching:
-                pieces = [interval]
+                pieces = [self._as_grown(interval)]
             books.state.reopen(pieces, self._run.run_id)
         return pieces

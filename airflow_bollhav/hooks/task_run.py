@@ -10,6 +10,7 @@ from typing import Any
 
 from airflow.sdk import Context
 from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.log import redact  # type: ignore[attr-defined]
 from pydantic import TypeAdapter, ValidationError
 
 from airflow_bollhav.core.declaration import suggest
@@ -30,6 +31,7 @@ from airflow_bollhav.errors import (
 )
 from airflow_bollhav.hooks.binding import Binding
 from airflow_bollhav.hooks.bollhav import BollhavHook
+from airflow_bollhav.plan.planner import mode_of
 from airflow_bollhav.project.selection import select
 
 REQUEST_PARAMS = (
@@ -93,6 +95,8 @@ class TaskRun:
             origin={name: getattr(ti, name) for name in names},
             retry_left=ti.try_number <= ti.max_tries,
             peers=around.peers if around else (),
+            redoes=self.is_cleared or mode_of(self.model, self.request).redoes,
+            redact=lambda text: str(redact(text)),
         )
 
     @property

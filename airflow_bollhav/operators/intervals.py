@@ -62,11 +62,13 @@ class IntervalOperator(BaseOperator):
                     worker.reopen(run.intervals)
             indexes = {run.intervals[index - first]: index for index in tally.waiting}
             outcomes = self._logged(task, worker.run_all(list(indexes)))
-            late = tally.count(task.model, outcomes, indexes)
+            late = tally.count(task, outcomes, indexes)
             wake = event and event["wake"]
             if event and wake == Wake.OTHERS_STARVE:
                 tally.helps = self._help(task, books, event["from"])
-            if late and wake == Wake.TIMED_OUT:
+            # Instances wait a few at a time, so one's timeout must count for those after it.
+            began = context["dag_run"].start_date or run.now
+            if late and (wake == Wake.TIMED_OUT or books.state.has_timed_out(run.run_id, began)):
                 waited = task.binding.wait_timeout
                 tally.troubles.append(give_up(books, run, late, task.attempt, waited))
             elif late and not (tally.retryable and task.attempt.retry_left):

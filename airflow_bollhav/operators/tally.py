@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from airflow_bollhav.core.intervals import TZInterval, overlap
-from airflow_bollhav.core.model import Model
-from airflow_bollhav.engine.outcomes import Blocked, Failed, Outcome, describe
+from airflow_bollhav.engine.outcomes import Blocked, Outcome, describe
 from airflow_bollhav.engine.runner import is_trouble
 from airflow_bollhav.engine.worker import Blocks
+from airflow_bollhav.hooks.task_run import TaskRun
 from airflow_bollhav.plan.snapshot import Outlook
 
 _TROUBLES_KEPT = 10
@@ -23,7 +23,7 @@ class Tally:
     helps: bool = True
 
     def count(
-        self, model: Model, outcomes: Iterable[Outcome], indexes: Mapping[TZInterval | None, int]
+        self, task: TaskRun, outcomes: Iterable[Outcome], indexes: Mapping[TZInterval | None, int]
     ) -> Blocks:
         """Take in one pass's outcomes, and give back the late ones."""
         late = {}
@@ -33,10 +33,7 @@ class Tally:
             elif is_trouble(outcome):
                 self.retryable |= _can_mend(outcome)
                 if len(self.troubles) < _TROUBLES_KEPT:
-                    # A user's error text could hold a secret, and this is stored unmasked.
-                    failed = isinstance(outcome, Failed)
-                    line = describe(model, outcome)
-                    self.troubles.append(line.partition(": failed")[0] + ": failed" * failed)
+                    self.troubles.append(task.attempt.redact(describe(task.model, outcome)))
         self.waiting = sorted({_index_of(interval, indexes) for interval in late})
         return late
 

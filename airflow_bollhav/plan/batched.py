@@ -28,20 +28,21 @@ def plan_batched(
     window = windows.requested_window(model, request, now, known and known.since)
     resets = resets_each_run(model) and not request.mark_applied
     wipe = resets or mode is StateMode.TORCH
+    fixed_rows = Coverage() if resets or is_repeatable(model) else _really_loaded(snapshot)
     if wipe:
-        if not (resets or is_repeatable(model)) and (loaded := hull(snapshot.applied)):
-            raise rerun_refusal(model, loaded)
+        if fixed_rows:
+            raise rerun_refusal(model, hull(fixed_rows))
         snapshot = Snapshot()
     _check_grid_unchanged(model, snapshot)
 
     redo = _to_redo(model, grid, mode, window, now, snapshot) if window else {}
     notes = []
-    if redo and not is_repeatable(model):
+    if stuck := {each: why for each, why in redo.items() if fixed_rows.overlaps(each)}:
         if mode is StateMode.BULLDOZER and (request.state_mode or not request.latest):
-            raise rerun_refusal(model, min(redo))
-        kinds = " and ".join(sorted(set(redo.values())))
-        notes.append(f"{len(redo)} intervals ({kinds}) stay as they are: a rerun would duplicate.")
-        redo = {}
+            raise rerun_refusal(model, min(stuck))
+        kinds = " and ".join(sorted(set(stuck.values())))
+        notes.append(f"{len(stuck)} intervals ({kinds}) stay as they are: a rerun would duplicate.")
+        redo = {each: why for each, why in redo.items() if each not in stuck}
 
     span = (model.stateful and windows.contract_span(model, now)) or window
     reopened = Coverage(redo)
@@ -73,6 +74,11 @@ def rerun_refusal(model: Model, interval: TZInterval | None) -> PlanError:
         "on its time column, use state_mode=discover to load only what is missing, or accept "
         'duplicates with Target(on_rerun="append").'
     )
+
+
+def _really_loaded(snapshot: Snapshot) -> Coverage:
+    waived = Coverage(row for row, last in snapshot.last_loads.items() if row and last.waived)
+    return Coverage(gap for applied in snapshot.applied for gap in waived.gaps(applied))
 
 
 def _check_grid_unchanged(model: Model, snapshot: Snapshot) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
+from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.request import Request
 from airflow_bollhav.core.state_options import StateMode
@@ -11,6 +12,7 @@ from airflow_bollhav.plan.batched import plan_batched
 from airflow_bollhav.plan.one_shot import plan_one_shot
 from airflow_bollhav.plan.plan import Plan
 from airflow_bollhav.plan.snapshot import Snapshot
+from airflow_bollhav.plan.windows import asked_bounds
 
 
 def make_plan(model: Model, request: Request, now: datetime, snapshot: Snapshot) -> Plan:
@@ -23,9 +25,16 @@ def make_plan(model: Model, request: Request, now: datetime, snapshot: Snapshot)
     plan = planner(model, request, mode_of(model, request), now, snapshot)
     if not request.mark_applied:
         return plan
-    # Giving up on a day must not give up on a table that has no days.
-    meant = [each for each in plan.intervals if each or request.state_mode]
-    return replace(plan, units=(), waive=meant)
+    meant = model.batching or request.state_mode or _holds_whole(model, request, plan.window)
+    return replace(plan, units=(), waive=plan.intervals if meant else ())
+
+
+def _holds_whole(model: Model, request: Request, span: TZInterval | None) -> bool:
+    """Giving up on a day must not give up on a table that is loaded all at once."""
+    if span is None or request.latest:
+        return False
+    since, until = asked_bounds(model, request)
+    return (since or span.since) <= span.since and (until or span.until) >= span.until
 
 
 def mode_of(model: Model, request: Request) -> StateMode:

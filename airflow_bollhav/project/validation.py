@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from airflow_bollhav.core.cron import parse_cron
+from airflow_bollhav.core.declaration import evolve
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.sources import UpstreamContract
 from airflow_bollhav.plan.needs import Gate, gates_of
@@ -32,7 +33,8 @@ def without_duplicates(found: Sequence[Model]) -> tuple[list[Model], list[Proble
 def _same_declaration(a: Model, b: Model) -> bool:
     # A file imported under two names, as `models.a` and `src.models.a`, runs twice.
     def facts(model: Model) -> object:
-        return model._declared_at, model.target.columns, model.contract, model.batching, model.tags
+        target = evolve(model.target, column_sorting=None, _storage=None)
+        return model._declared_at, target, model.contract, model.batching, model.tags
 
     return facts(a) == facts(b) and (a.query == b.query or callable(a.query))
 

@@ -105,6 +105,7 @@ def _request(run: ModelRun) -> Request:
 def _plan(scope: Scope, users_run: ModelRun) -> None:
     run, books = scope.run, scope.books
     _, plan = set_up(books, _request(run), run.now, run_id=run.run_id)
+    scope.attempt = replace(scope.attempt, redoes=plan.mode.redoes)
     for note in plan.notes:
         log.warning("%s: %s", run.model.name, note)
     users_run.intervals = tuple(as_bollhav_spells(books, each) for each in plan.intervals)

@@ -14,13 +14,14 @@ from airflow_bollhav.state.schema import StateSchema
 
 _LAST_INDEX = 2**31 - 1
 _RECEIPT_FIELDS = (
+    "since",
+    "until",
     "id",
     "plan_id",
     "attempt",
     "as_of",
     "rows",
     "seconds",
-    "waived",
     "digests",
     "checks",
     "origin",
@@ -65,13 +66,18 @@ class Ledger:
         )
 
     def receipts(self, interval: TZInterval | None) -> list[Receipt]:
-        """The landings with exactly these bounds, newest first."""
-        since, until = (interval.since, interval.until) if interval else (None, None)
-        rows = self._fetch("receipts_of", span=sql.as_span(interval))
-        return [
-            Receipt(since=since, until=until, **dict(zip(_RECEIPT_FIELDS, row, strict=True)))
-            for row in rows
-        ]
+        """The landings that overlap the interval, newest first. A whole load overlaps them all."""
+        until = interval and sql.as_time(interval.until)
+        rows = self._fetch(
+            "receipts_over",
+            span=sql.as_span(interval),
+            since=sql.as_time(interval.since if interval else None),
+            starts_before=f"span < tstzrange({until}, {until}, '[]')" if until else "true",
+        )
+        return [Receipt(**dict(zip(_RECEIPT_FIELDS, row, strict=True))) for row in rows]
+
+    def has_rows(self) -> bool:
+        return bool(self._fetch("has_rows"))
 
     def landed_by(self, plan_id: UUID, attempt: int) -> set[TZInterval | None]:
         rows = self._fetch("landed_by_attempt", plan_id=f"'{plan_id}'", attempt=attempt)

@@ -1,7 +1,6 @@
 """One environment's state schema: which tables it has, and bringing them up to date."""
 
-from functools import cached_property
-
+from airflow_bollhav.core.caching import kept
 from airflow_bollhav.core.references import quoted
 from airflow_bollhav.errors import StateError
 from airflow_bollhav.state.database import Database
@@ -27,7 +26,7 @@ class StateSchema:
         )
         return {name for (name,) in rows if name} if rows else None
 
-    @cached_property
+    @kept
     def version(self) -> int:
         """The format of our tables: 0 if there are none."""
         if not self.existing("ledger_format"):
@@ -65,7 +64,7 @@ class StateSchema:
         vars(self).pop("version", None)
         vars(self).pop("_parts", None)
 
-    @cached_property
+    @kept
     def _parts(self) -> dict[str, str]:
         ours = {"ledger": "ledger", "setbacks": "ledger_setbacks", "models": "ledger_models"}
         return {

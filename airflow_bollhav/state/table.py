@@ -1,7 +1,7 @@
 """One model's state rows. Writes are queued, and run with the database's next round trip."""
 
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
@@ -65,6 +65,10 @@ class StateTable:
         rows = self._fetch("status_of", bounds=sql.as_bounds(interval))
         return Status(rows[0][0]) if rows else None
 
+    def has_timed_out(self, run_id: UUID, after: datetime) -> bool:
+        """Whether some task of this plan has given up waiting for an upstream."""
+        return bool(self._fetch("timed_out", run_id=f"'{run_id}'", after=sql.as_time(after)))
+
     def wipe(self) -> None:
         self._later("adopt", spans=sql.as_spans([None]))
         self._later("wipe")
@@ -122,11 +126,12 @@ class StateTable:
         run_id: UUID,
         error: BaseException,
         origin: Origin,
+        redact: Callable[[str], str],
         *,
         retry_left: bool,
     ) -> None:
-        kind, database = type(error).__name__, self._database
-        block = Block(Outlook.LATE if retry_left else Outlook.HOPELESS, f"{kind}: {error}")
+        kind, message, database = type(error).__name__, redact(str(error)), self._database
+        block = Block(Outlook.LATE if retry_left else Outlook.HOPELESS, f"{kind}: {message}")
         checks = error.results if isinstance(error, CheckFailedError) else None
         self._set_back(interval, run_id, Status.ERROR, block, origin, checks)
         self._later(
@@ -135,8 +140,8 @@ class StateTable:
             since=sql.as_time(interval and interval.since),
             until=sql.as_time(interval and interval.until),
             error_type=sql.as_text(database, kind),
-            message=sql.as_text(database, str(error)),
-            traceback=sql.as_text(database, "".join(traceback.format_exception(error))),
+            message=sql.as_text(database, message),
+            traceback=sql.as_text(database, redact("".join(traceback.format_exception(error)))),
         )
 
     def _set_back(

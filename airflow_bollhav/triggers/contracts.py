@@ -25,7 +25,6 @@ from airflow_bollhav.triggers.waiting import Wake, readiness, ready_and_untried
 @dataclass(frozen=True, kw_only=True)
 class _Watch:
     model: dict[str, Any]
-    state_conn_id: str | None
     run_key: str
     peers: list[str]
     dag_id: str
@@ -57,8 +56,7 @@ class ContractTrigger(BaseTrigger):
         tasks: int = 0,
     ) -> "ContractTrigger":
         watch = _Watch(
-            model=to_outline(task.model),
-            state_conn_id=task.binding.state_conn_id,
+            model=to_outline(task.model, task.binding.state_conn_id),
             run_key=task.key,
             peers=sorted(task.attempt.peers),
             dag_id=task.ti.dag_id,
@@ -93,7 +91,7 @@ class ContractTrigger(BaseTrigger):
     def _look(self) -> dict[str, Any] | None:
         watch = self._watch
         model, attempt = from_outline(watch.model), Attempt(peers=watch.peers)
-        with Books(model, BollhavHook(watch.state_conn_id)) as books:
+        with Books(model, BollhavHook()) as books:
             if (plan := books.ledger.find_plan(watch.run_key)) is None:
                 return {"wake": Wake.CHANGED.value}
             run = ModelRun(model, run_id=plan.id, now=plan.now)

@@ -13,14 +13,14 @@ from airflow_bollhav.core.target import Target
 from airflow_bollhav.core.times import read_zone, zone_name
 
 
-def to_outline(model: Model) -> dict[str, Any]:
+def to_outline(model: Model, state_conn_id: str | None) -> dict[str, Any]:
     target = model.target
     return {
         "target": {
             "name": target.name,
             "schema": target.schema,
             "catalog": target.catalog,
-            "dsn_env_var": target.dsn_env_var,
+            "dsn_env_var": state_conn_id or target.dsn_env_var,  # A gate reads only state.
             # With their appendixes spelled out, so that the clock cannot change them.
             "suffix": target.name_resolved[len(target.name) + 1 :],
             "schema_suffix": target.suffixed("")[1:],

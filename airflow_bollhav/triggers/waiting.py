@@ -61,7 +61,7 @@ def give_up(books: Books, run: ModelRun, late: Blocks, attempt: Attempt, waited:
         each: replace(block, outlook=Outlook.HOPELESS, cause=f"{block.cause} after {waited}")
         for each, block in late.items()
     }
-    record_blocks(books, run, final, attempt)
+    record_blocks(books, run, final, replace(attempt, origin=attempt.origin | {"timed_out": True}))
     cause = next(iter(final.values())).cause
     return (
         f"{run.model.name} gave up on {len(final):,} of its intervals: {cause}. Clear this task "

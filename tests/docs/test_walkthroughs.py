@@ -68,3 +68,10 @@ def test_every_link_between_pages_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_readmes_model_loads_and_becomes_a_dag(tmp_path, warehouse):
+    follow("README.md", tmp_path)
+    assert python(tmp_path, "-c", PARSE, "dags/shop.py").returncode == 0
+    python(tmp_path, "-m", "airflow_bollhav.cli", "run", "--now", "2025-01-03")
+    assert warehouse.count("raw.orders") == 2

@@ -7,7 +7,7 @@ import pytest
 from airflow_bollhav.errors import ConnectError, DefinitionError, PlanError
 from airflow_bollhav.model import WriteMode
 from tests.support.models import Feed, SourceDown, batched, columns, timeless
-from tests.support.running import at, run, statuses, try_run
+from tests.support.running import at, run, state_table_of, statuses, try_run
 
 pytestmark = pytest.mark.usefixtures("warehouse")
 NOW = "2024-01-04"
@@ -155,3 +155,17 @@ def test_a_bad_connection_is_named_and_its_password_is_not(monkeypatch, dsn):
     with pytest.raises(ConnectError, match="ELSEWHERE") as raised:
         run(batched(target={"dsn_env_var": "ELSEWHERE"}))
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(("request_", "rows"), [({}, 1), ({"since": "2024-01-01"}, 2)])
+def test_a_landing_that_state_missed_is_adopted_unless_a_rerun_is_asked_for(
+    warehouse, state_database, request_, rows
+):
+    model = batched()
+    run(model, now="2024-01-02", state="STATE")
+    state_database.execute(
+        f"UPDATE {state_table_of(model)} SET status = 'running'; DELETE FROM z_bollhav.ledger"
+    )
+    model.read.rows = 2
+    run(model, now="2024-01-02", state="STATE", **request_)
+    assert (warehouse.count("raw.a"), statuses(state_database, model)) == (rows, ["applied"])

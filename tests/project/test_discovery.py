@@ -98,3 +98,8 @@ def test_tags_that_match_nothing_name_the_nearest(load):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(SettingsError, match="no folder"):
         load_project(tmp_path / "nowhere")
+
+
+def test_one_line_that_makes_two_models_of_one_name_is_an_error(load):
+    project = load(m="m = [batched(target={'dsn_env_var': place}) for place in ('EU', 'US')]")
+    assert "also declared" in project.problems[0].message

@@ -8,6 +8,8 @@ from airflow_bollhav.sandbox.client import wait_for
 
 DAG_FILE = """
 from pathlib import Path
+from airflow.sdk import CronDataIntervalTimetable
+from pendulum import datetime
 from airflow_bollhav import TagGroup, build_dags, model_tasks
 
 prefix = Path(__file__).parent.name + "_"

@@ -28,7 +28,7 @@ def read(run, interval):
         fault.unlink()
         raise RuntimeError("the source hiccuped")
     if (HERE / f"{unit}.broken").exists():
-        raise RuntimeError("the source is down")
+        raise RuntimeError(f"the source is down at {run.connections.dsn(None)}")
     if (HERE / f"{unit}.slow").exists():
         time.sleep(300)
     return [{"at": interval.since + timedelta(minutes=n), "n": n} for n in range(10)]

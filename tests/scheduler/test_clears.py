@@ -1,5 +1,7 @@
 """Clears and retries."""
 
+from psycopg.conninfo import conninfo_to_dict
+
 MODES = {"a": "RECREATE_PARTITION", "b": "APPEND", "c": "UPSERT_NO_DELETE"}
 
 
@@ -15,13 +17,16 @@ def test_a_cleared_instance_redoes_its_day_and_no_other_in_each_write_mode(deplo
     assert [len(project.events(name)) for name in MODES] == [2, 3, 2]
 
 
-def test_one_bad_day_fails_the_run_and_clears_mend_it(deploy):
+def test_one_bad_day_fails_the_run_and_clears_mend_it(deploy, airflow):
     project = deploy("a = daily('a')\nb = daily('b', after='a')")
     broken = project.fault("a 01-02.broken")
     run = project.run(ends="failed")
     for name in "ab":
         assert project.states(run, f"{name}.run") == ["success", "failed", "success"]
     assert "a 2024-01-02 failed: RuntimeError: the source is down" in project.log(run, "b.run", 1)
+    stored = airflow.warehouse.column("SELECT errors::text FROM z_bollhav.errors")
+    password = conninfo_to_dict(airflow.warehouse.dsn)["password"]
+    assert password not in "".join([*stored, project.log(run, "a.run", 1)])
     broken.unlink()
     project.take_reads()
     project.clear(run, ("a.run", 1), ends="failed")

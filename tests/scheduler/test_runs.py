@@ -65,9 +65,9 @@ def test_params_narrow_waive_and_write_elsewhere(deploy, airflow):
 def test_now_is_the_runs_own_time_in_backfills_and_long_after(deploy, airflow):
     project = deploy(
         "a = daily('a', days=None, begin=datetime(2025, 3, 1, tzinfo=UTC), lookback=2)",
-        "schedule=__import__('airflow.sdk').sdk.CronDataIntervalTimetable('0 0 * * *', 'UTC'), "
-        "start_date=__import__('pendulum').datetime(2025, 3, 1), "
-        "end_date=__import__('pendulum').datetime(2025, 4, 30), max_tasks=1",
+        "schedule=CronDataIntervalTimetable('0 0 * * *', 'UTC'), "
+        "start_date=datetime(2025, 3, 1), "
+        "end_date=datetime(2025, 4, 30), max_tasks=1",
     )
     airflow.api.unpause(project.dag())
     airflow.api.backfill(

@@ -109,3 +109,11 @@ def test_groups_that_feed_each_other_finish_and_then_rest(deploy, airflow):
 
     assert {run["state"] for run in wait_for(at_rest, "the DAGs to rest", 400)} == {"success"}
     assert [project.count(name) for name in "abcdef"] == [10] * 6
+
+
+def test_one_timeout_counts_for_the_instances_that_wait_after_it(deploy):
+    project = deploy(TWO_GROUPS, "schedule=None, max_tasks=3, max_parallel=1, wait_timeout=1")
+    project.run({"until": "2024-01-02"}, "up")
+    run = project.run(group="down", ends="failed")
+    assert project.states(run, "b.run") == ["success", "failed", "failed"]
+    assert ["DEFERRED" in project.log(run, "b.run", index) for index in (1, 2)] == [True, False]

@@ -4,10 +4,22 @@ INSERT INTO {ledger} (id, full_name, span, plan_id, attempt, as_of, row_count, s
 VALUES ({id}, {name}, {span}, {plan_id}, {attempt}, {as_of}, {rows}, {seconds}, {digests},
     {checks}, {origin}, statement_timestamp())
 
--- name: receipts_of
-SELECT id, plan_id, attempt, as_of, row_count, seconds, waived, coalesce(digests, '{{}}'),
-    coalesce(checks, '[]'), coalesce(origin, '{{}}')
-FROM {ledger} WHERE full_name = {name} AND span = {span} ORDER BY landed_at DESC
+-- No span starts further back than the longest is long, so the primary key can find them.
+-- name: receipts_over
+SELECT lower(span), upper(span), id, plan_id, attempt, as_of, row_count, seconds,
+    coalesce(digests, '{{}}'), coalesce(checks, '[]'), coalesce(origin, '{{}}')
+FROM (
+    SELECT * FROM {ledger} WHERE full_name = {name} AND span && {span} AND {starts_before}
+        AND span >= tstzrange({since} - make_interval(secs => coalesce(extract(epoch FROM (
+            SELECT max(upper(span) - lower(span)) FROM {ledger} WHERE full_name = {name}
+        )), 0) + 1), NULL)
+    UNION
+    SELECT * FROM {ledger} WHERE full_name = {name} AND span = '(,)'
+) AS found
+WHERE NOT waived ORDER BY landed_at DESC
+
+-- name: has_rows
+SELECT FROM {ledger} WHERE full_name = {name} AND row_count > 0 LIMIT 1
 
 -- name: landed_by_attempt
 SELECT lower(span), upper(span) FROM {ledger}

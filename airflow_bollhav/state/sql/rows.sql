@@ -44,11 +44,18 @@ WITH cut AS (
         WHERE tstzrange(given.since, given.until) = tstzrange(state.since, state.until)
     )
     RETURNING *
+), rests AS (
+    SELECT * FROM cut, unnest(multirange(tstzrange(since, until)) - {spans}) AS rest
+    WHERE since IS NOT NULL AND {keep_rest}
+), inherited AS (
+    INSERT INTO {ledger} (id, full_name, span, plan_id, attempt, as_of, waived, digests, landed_at)
+    SELECT gen_random_uuid(), full_name, rest, plan_id, attempt, as_of, waived, digests, landed_at
+    FROM rests JOIN {ledger}
+        ON full_name = {name} AND span = tstzrange(since, until) AND landed_at = applied_at
 )
 INSERT INTO {table} (model_name, run_id, since, until, status, blocked_reason, applied_at, temporality)
 SELECT model_name, run_id, lower(rest), upper(rest), status, blocked_reason, applied_at, temporality
-FROM cut, unnest(multirange(tstzrange(since, until)) - {spans}) AS rest
-WHERE since IS NOT NULL AND {keep_rest}
+FROM rests
 ON CONFLICT DO NOTHING
 
 -- name: set_pending
@@ -101,6 +108,11 @@ FROM changed
 ON CONFLICT (full_name, span) DO UPDATE SET
     plan_id = excluded.plan_id, outlook = excluded.outlook, cause = excluded.cause,
     checks = excluded.checks, origin = excluded.origin, noted_at = now()
+
+-- name: timed_out
+SELECT FROM {setbacks}
+WHERE full_name = {name} AND plan_id = {run_id} AND origin ? 'timed_out' AND noted_at > {after}
+LIMIT 1
 
 -- name: log_error
 INSERT INTO {schema}.errors (full_name, run_id, since, until, error_type, error_message, traceback)

@@ -67,6 +67,7 @@ CREATE TABLE {schema}.ledger (
     landed_at timestamptz NOT NULL,
     PRIMARY KEY (full_name, span, id)
 );
+CREATE INDEX ledger_length_idx ON {schema}.ledger (full_name, (upper(span) - lower(span)));
 CREATE TABLE {schema}.ledger_setbacks (
     full_name text NOT NULL,
     span tstzrange NOT NULL,
