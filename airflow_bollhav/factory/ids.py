@@ -22,5 +22,5 @@ def group_id(model: Model, *, ambiguous: bool = False) -> str:
     """`<schema>__<name>`. It is `ambiguous` if a model in another catalog has those too."""
     parts = list(filter(None, (model.target.schema, model.target.name)))
     joined = valid_id("__".join(parts), r"\w-")
-    blurs_the_joint = any(re.search("__|^_|_$", part) for part in parts)
+    blurs_the_joint = re.search("__|_$", model.target.schema) or "__" in parts[0]
     return f"{joined}_{digest(model.name)}" if ambiguous or blurs_the_joint else joined
