@@ -5,6 +5,7 @@ from collections.abc import AsyncIterable, Callable, Iterator
 from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from airflow_bollhav.core.caching import kept
@@ -46,7 +47,8 @@ CURRENT_JOB: ContextVar[Job | None] = ContextVar("bollhav_job", default=None)
 
 def work_of(model: Model, execute: Callable[..., object] | None = None) -> Work:
     if model.read:
-        return Work(_read)
+        named = inspect.signature(model.read).parameters.keys() & READER_ARGUMENTS
+        return Work(partial(_read, named))
     if execute and model.is_table:
         return own_function(lambda job: _execute(execute, job))
     if model.query is not None:
@@ -97,10 +99,9 @@ def _execute(execute: Callable[..., object], job: Job) -> None:
     execute(job.run, interval, books.data.conn, **extra)
 
 
-def _read(job: Job) -> None:
+def _read(named: set[str], job: Job) -> None:
     reader = job.run.model.read
     assert reader
-    named = inspect.signature(reader).parameters.keys() & READER_ARGUMENTS
     offered: dict[str, object] = {"run": job.run, "interval": job.interval}
     with ExitStack() as stack:
         if "conn" in named:

@@ -83,9 +83,7 @@ class Database:
         self._queued, self._begin_queued = [], False
         cursor = psycopg.Cursor(self._conn, row_factory=tuple_row)
         cursor.execute(text.encode(self._conn.info.encoding), prepare=False)
-        while cursor.nextset():
-            pass
-        return cursor
+        return cursor.set_result(-1)
 
     def fetch(self, statement: str) -> list[Row]:
         return self.execute(statement).fetchall()

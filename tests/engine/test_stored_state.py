@@ -1,8 +1,5 @@
 """State that others wrote opens, and what we write has bollhav's shape."""
 
-import re
-from pathlib import Path
-
 import pytest
 
 from airflow_bollhav.core.connections import EnvironmentConnections
@@ -12,7 +9,8 @@ from airflow_bollhav.engine.setup import preview
 from airflow_bollhav.errors import StateError
 from airflow_bollhav.model import Model, Source, SourceModel, State, Target
 from airflow_bollhav.state.naming import state_table
-from tests.support.models import Feed, batched, timeless
+from tests.support.models import Feed, batched, on, timeless
+from tests.support.restoring import restore
 from tests.support.running import at, run, statuses
 
 SHAPE = """
@@ -24,18 +22,6 @@ SHAPE = """
         AND tablename !~ '^ledger'
     ORDER BY 1, 2
 """
-
-
-def restore(database, dump):
-    text = Path(__file__).with_name(dump).read_text()
-    with database.connect() as conn:
-        for piece in re.split(r"^(COPY .*?^\\\.)$", text, flags=re.M | re.S):
-            if piece.startswith("COPY "):
-                statement, _, rows = piece.removesuffix("\\.").partition("\n")
-                with conn.cursor().copy(statement) as copy:
-                    copy.write(rows)
-            else:
-                conn.execute(piece)
 
 
 def sample_models():
@@ -92,6 +78,16 @@ def test_our_tables_have_bollhavs_columns_and_indexes(warehouse, state_database)
 )
 def test_state_table_names(full_name, table):
     assert state_table(Target(*reversed(full_name.split(".")))) == table
+
+
+def test_a_ledger_of_format_1_keeps_its_digests_and_waivers(warehouse):
+    """In the dump, a's first day was redone after b read it, and its second day was waived."""
+    restore(warehouse, "ledger_format_1.sql")
+    a, b = batched(time={"lookback": 2}), batched("b", upstream=on("a"))
+    run(b, now="2024-01-03")
+    assert b.read.take_days() == ["01-01"]
+    run(a, now="2024-01-04")
+    assert a.read.take_days() == ["01-01", "01-03"]
 
 
 def test_a_ledger_from_a_later_release_is_left_alone(warehouse):

@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from airflow_bollhav.project.discovery import load_project
 from airflow_bollhav.sandbox.loopback import HOST, free_port
 from airflow_bollhav.sandbox.process import Process, wait_until_ready
-from tests.engine.test_stored_state import restore
 from tests.plugin.shop import DAG_FILE, MODELS
+from tests.support.restoring import restore
 from tests.support.running import try_run
 from tests.support.warehouse import new_database
 
