@@ -11,7 +11,9 @@ _WINDOW, _GRID, _ENVIRONMENT = None, "Override the grid", "Write somewhere else"
 def dag_params() -> dict[str, Param]:
     def text(title: str, description: str, section: str | None = _WINDOW, **more: Any) -> Param:
         schema: dict[str, Any] = {"type": _TEXT, "title": title} | more
-        return Param(None, description, **schema | ({"section": section} if section else {}))
+        if section:
+            schema["section"] = section
+        return Param(None, description, **schema)
 
     def flag(title: str, description: str) -> Param:
         return Param(False, description, type="boolean", title=title)

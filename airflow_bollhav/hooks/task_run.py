@@ -142,7 +142,7 @@ class TaskRun:
     def stored_run(self, books: Books, *bounds: int) -> ModelRun | None:
         """The plan that setup stored, or only its intervals from one index up to another."""
         stored = books.ledger.find_plan(self.key, *bounds)
-        return stored and as_run(books, self.request, stored.now, stored.id, stored)
+        return as_run(books, self.request, stored.now, stored.id, stored) if stored else None
 
     def another_run_is_queued(self) -> bool:
         return self.ti.get_dr_count(dag_id=self.ti.dag_id, states=["queued"]) > 0

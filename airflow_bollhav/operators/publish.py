@@ -32,7 +32,8 @@ class PublishOperator(BaseOperator):
                 "state_schema": state_schema(model.target),
             },
         )
-        super().__init__(**kwargs | {"outlets": [self.asset]})
+        kwargs["outlets"] = [self.asset]
+        super().__init__(**kwargs)
         self.setup_task_id = setup.task_id
 
     def execute(self, context: Context) -> None:

@@ -25,7 +25,7 @@ def plan_batched(
     grid = model.grid
     assert grid
     known = hull([*snapshot.applied, *snapshot.open_rows])
-    window = windows.requested_window(model, request, now, known and known.since)
+    window = windows.requested_window(model, request, now, known.since if known else None)
     resets = resets_each_run(model) and not request.mark_applied
     wipe = resets or mode is StateMode.TORCH
     fixed_rows = Coverage() if resets or is_repeatable(model) else _really_loaded(snapshot)

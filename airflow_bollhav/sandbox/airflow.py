@@ -42,6 +42,17 @@ _CONFIG = {
     "metrics.statsd_on": False,
     "traces.otel_on": False,
 }
+# Tasks are forked from the scheduler, so what it has imported no task has to import again.
+_LOCAL_SETTINGS = """\
+import sys
+
+if sys.argv[1:2] == ["scheduler"]:
+    import airflow_bollhav.engine.runner
+    import airflow_bollhav.targets.postgres
+    import pyarrow
+
+    pyarrow.array([])  # This imports pandas, if that is installed.
+"""
 
 
 class Airflow:
@@ -78,6 +89,8 @@ class Airflow:
             port = free_port(self._port)
             self.url = f"http://{HOST}:{port}"
             self.env = self._environment(port)
+            (self.home / "config").mkdir(exist_ok=True)
+            (self.home / "config" / "airflow_local_settings.py").write_text(_LOCAL_SETTINGS)
             self.spawn("migration", "db", "migrate").finish()
             started = [self.spawn(command[0], *command) for command in _COMPONENTS]
             wait_until_ready(lambda: is_healthy(self.url), started)

@@ -104,8 +104,8 @@ class Ledger:
             run_key=self._database.literal(run_key),
             as_of=sql.as_time(run.now),
             span=sql.as_span(run.window),
-            since=sql.as_times(each and each.since for each in run.intervals),
-            until=sql.as_times(each and each.until for each in run.intervals),
+            since=sql.as_times(each.since if each else None for each in run.intervals),
+            until=sql.as_times(each.until if each else None for each in run.intervals),
             origin=sql.as_json(self._database, origin or None),
         )
 

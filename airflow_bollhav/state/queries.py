@@ -48,8 +48,8 @@ def as_spans(intervals: Sequence[TZInterval | None]) -> str:
 
 
 def as_given(intervals: Sequence[TZInterval | None]) -> str:
-    since = as_times(each and each.since for each in intervals)
-    until = as_times(each and each.until for each in intervals)
+    since = as_times(each.since if each else None for each in intervals)
+    until = as_times(each.until if each else None for each in intervals)
     return f"unnest({since}, {until}) AS given (since, until)"
 
 

@@ -137,8 +137,8 @@ class StateTable:
         self._later(
             "log_error",
             run_id=f"'{run_id}'",
-            since=sql.as_time(interval and interval.since),
-            until=sql.as_time(interval and interval.until),
+            since=sql.as_time(interval.since if interval else None),
+            until=sql.as_time(interval.until if interval else None),
             error_type=sql.as_text(database, kind),
             message=sql.as_text(database, message),
             traceback=sql.as_text(database, redact("".join(traceback.format_exception(error)))),

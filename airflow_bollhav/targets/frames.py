@@ -72,7 +72,7 @@ class _Stream:
     def _from_polars(self, frame: Any) -> pa.Table:
         polars = sys.modules["polars"]
         foreign = (polars.Object, polars.Int128, polars.UInt128)  # Arrow has no such types.
-        kinds = set(map(type, frame.dtypes))
+        kinds: set[Any] = set(map(type, frame.dtypes))
         if kinds.isdisjoint(foreign):
             as_it_is = self._views and not any(kind.is_nested() for kind in kinds)
             return pa.table(frame) if as_it_is else frame.to_arrow()

@@ -11,9 +11,8 @@ from airflow_bollhav.targets.protocol import Storage
 def open_storage(model: Model, connections: Connections, database: Database | None) -> Storage:
     """`database` is the data's, for a model in Postgres."""
     target = model.target
-    storage: Storage
     if target._storage:
-        storage = target._storage(model, connections)
+        storage: Storage = target._storage(model, connections)
     else:
         module = import_module(f"airflow_bollhav.targets.{target.database.lower()}")
         kind = getattr(module, f"{target.database.title()}Storage")

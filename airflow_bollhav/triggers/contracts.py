@@ -43,7 +43,7 @@ class ContractTrigger(BaseTrigger):
     """Its event's `wake` says why it ended."""
 
     def __init__(self, watch: dict[str, Any]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._watch = _Watch(**watch)
 
     @classmethod

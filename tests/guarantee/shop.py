@@ -13,7 +13,8 @@ ROLLING = """
     WHERE at >= {{ since }} - interval '2 days' AND at < {{ until }}
 """
 RUNNING = """
-    SELECT at, n + coalesce((SELECT n FROM {{ this }} WHERE at = {{ since }} - interval '1 day'), 0) AS n
+    SELECT at, n + coalesce(
+        (SELECT n FROM {{ this }} WHERE at = {{ since }} - interval '1 day'), 0) AS n
     FROM {{ ref("raw.rolling") }} WHERE at = {{ since }}
 """
 TOTAL = 'SELECT sum(n)::bigint AS n FROM {{ ref("raw.running") }}'
