@@ -73,7 +73,8 @@ class Loader:
         if staging:
             name = unique_name(staging.table_prefix or f"{target.name_resolved[:30]}_staging_")
             table = quoted(staging_schema(target), name)
-            create = f"CREATE {'' if kept else 'UNLOGGED'} TABLE {table}"
+            # Not UNLOGGED: after a crash, Postgres 15 can fail to recover one that was rolled back.
+            create = f"CREATE TABLE {table}"
         else:
             table = quoted("pg_temp", unique_name("bollhav_"))
             create = f"CREATE TEMP TABLE {table} ON COMMIT DROP"
