@@ -59,7 +59,7 @@ def columns(*, keyed: bool = False) -> list[PostgresColumn]:
             data_type=kind,
             nullable=name not in ("id", "at"),
             partition_on=name == "at",
-            primary_key=keyed and name == "id",
+            unique=keyed and name == "id",
         )
         for name, kind in TYPES.items()
     ]
@@ -110,7 +110,7 @@ def bollhav_seconds(model: Model, rows: Path | None, mode: str = "bulldozer") ->
         "chunk": model.batching.time.chunk,
         "bounds": [model.contract.begin.isoformat(), model.contract.end.isoformat()],
         "columns": [
-            [each.name, each.data_type.name, each.nullable, each.partition_on, each.primary_key]
+            [each.name, each.data_type.name, each.nullable, each.partition_on, each.unique]
             for each in target.columns
         ],
         "rows": rows and str(rows),

@@ -32,9 +32,9 @@ model = Model(
                 data_type=PostgresType[kind],
                 nullable=nullable,
                 partition_on=partition_on,
-                primary_key=primary_key,
+                unique=unique,
             )
-            for name, kind, nullable, partition_on, primary_key in described["columns"]
+            for name, kind, nullable, partition_on, unique in described["columns"]
         ],
     ),
     contract=Contract(*map(datetime.fromisoformat, described["bounds"])),
