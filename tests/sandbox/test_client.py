@@ -71,11 +71,13 @@ def test_a_viewer_may_read_but_not_trigger(airflow, deployed):
 
 
 def test_everything_listens_on_loopback_only(airflow):
+    # Tasks come and go meanwhile. What cannot be read of one that has ended is None.
+    ours = {process.pid for process in psutil.Process().children(recursive=True)}
     ports = [
         connection.laddr
-        for process in psutil.Process().children(recursive=True)
-        if process.is_running() and "airflow" in " ".join(process.cmdline())
-        for connection in process.net_connections()
+        for process in psutil.process_iter(["cmdline", "net_connections"])
+        if process.pid in ours and "airflow" in " ".join(process.info["cmdline"] or ())
+        for connection in process.info["net_connections"] or ()
         if connection.status == psutil.CONN_LISTEN
     ]
     assert {f"http://{port.ip}:{port.port}" for port in ports} == {airflow.url}
