@@ -31,6 +31,7 @@ def read_delimited(data: bytes | mmap, reading: Reading) -> pl.DataFrame:
         reading.repaired = True
         data = _decoded(data[:], reading, encoding).encode()
     source = reading.location if isinstance(data, mmap) else data
+    reading.has_spaces = data.find(b" ") >= 0
     sample = _decoded(data[:SAMPLE_BYTES], reading, whole=len(data) <= SAMPLE_BYTES)
     separator = reading.separator = reading.options.separator or _separator(sample)
     numbered = list(

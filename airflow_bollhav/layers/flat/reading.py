@@ -21,6 +21,8 @@ class Reading:
     """`NA` and the like are missing values in every column, as pandas has it."""
     separator: str | None = None
     """Set once it is known. A workbook has none."""
+    has_spaces: bool = True
+    """One look at a file's bytes can spare each of its columns a search for padding."""
     repaired: bool = False
     """Set once the rows differ from what a plain CSV reader would give."""
 

@@ -1,5 +1,7 @@
 """Give each column of text its type, from all of its values."""
 
+from typing import Any
+
 import polars as pl
 
 from airflow_bollhav.core.declaration import suggest
@@ -8,6 +10,7 @@ from airflow_bollhav.layers.flat.numbers import is_number, plain_numbers, spelle
 from airflow_bollhav.layers.flat.reading import MISSING, Reading
 
 _HEAD = 100
+_TEXT = pl.first().str
 _CODE = r"^(0\d+|\+\d{9,})$"
 _WITH_UNIT = r"^(-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+( ?[%$€£¥]| \pL{1,3}))$"
 _MAY_BE_MORE = r"(?i)^([-+−(]?[$€£¥]?-?[\d.,]+([^a-z]|e[-+\d]|$)|[a-z]{3,9} \d|true$|false$)"
@@ -64,11 +67,18 @@ class _Column:
 
     def _cleaned(self, raw: pl.Series) -> pl.Series:
         marked = self.reading.normalize or self.reading.blanks_in_text
-        return _without(_trimmed(raw), MISSING if marked else ())
+        return _without(self._trimmed(raw), MISSING if marked else ())
+
+    def _trimmed(self, values: pl.Series) -> pl.Series:
+        """The same object, if there is nothing to trim."""
+        padded = _TEXT.starts_with(" ") | _TEXT.ends_with(" ")
+        if self.reading.has_spaces and _surveyed(values, padded.any()):
+            return values.str.strip_chars()
+        return values
 
     def _text(self) -> pl.Series:
         if self.reading.normalize:
-            trimmed = _without(_trimmed(self.raw), ())
+            trimmed = _without(self._trimmed(self.raw), ())
             return self._noted(trimmed, trimmed)
         return _without(self.raw, MISSING if self.reading.blanks_in_text else ())
 
@@ -144,16 +154,14 @@ class _Column:
             )
 
 
-def _trimmed(values: pl.Series) -> pl.Series:
-    """The same object, if there is nothing to trim."""
-    text = pl.first().str
-    padded = values.to_frame().lazy().select((text.starts_with(" ") | text.ends_with(" ")).any())
-    return values.str.strip_chars() if padded.collect().item() else values
+def _surveyed(values: pl.Series, question: pl.Expr) -> Any:
+    """Asked lazily, it uses every core and builds no second column."""
+    return values.to_frame().lazy().select(question).collect().item()
 
 
 def _without(values: pl.Series, marks: tuple[str, ...]) -> pl.Series:
     """With null for these marks and for empty text. The same object, if there are none."""
-    shortest = values.str.len_bytes().min()
+    shortest = _surveyed(values, _TEXT.len_bytes().min())
     if not isinstance(shortest, int) or shortest > max(map(len, marks), default=0):
         return values
     blank = values.is_in(["", *marks])
