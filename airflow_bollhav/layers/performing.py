@@ -37,7 +37,11 @@ def _perform(space: Workspace, process_data: Callable[..., Any] | None) -> Any:
 
         instance.process_data = MethodType(recorded, instance)
         _ship_project_code(space)
-        instance.run()
+        try:
+            instance.run()
+        finally:
+            # The bound method is a cycle, in which the job's frames would outlive it.
+            del instance.process_data
     return results[-1] if results else None
 
 

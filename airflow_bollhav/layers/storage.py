@@ -85,6 +85,7 @@ class JobWrite:
             self._lake.commit(receipt)
 
     def close(self) -> None:
+        self._result = self._space.to_test = None  # The next job needs their memory.
         if self._lake:
             self._lake.close()
 

@@ -1,5 +1,6 @@
 """What a job is given, and what becomes of what it returns."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -299,3 +300,21 @@ def test_a_base_may_be_constructed_by_hand(sales):
     base.run()
     assert base.incremental_column == "yearMonth"
     assert pl.read_parquet(Path(base.dataset_path) / "*.parquet")["amount"].to_list() == [2, 4]
+
+
+def test_a_jobs_frames_are_freed_when_it_ends(sales, monkeypatch):
+    frames = []
+    monkeypatch.setattr(pl, "frames_seen", frames, raising=False)
+    body = """
+        import weakref
+        result = input_tables["raw"].clone()
+        pl.frames_seen += map(weakref.ref, [input_tables["raw"], result])
+        return result
+    """
+    sales.job("bronze_sales", body, reads="flatfile_sales")
+    gc.disable()  # It would come too late for the next job, which needs the memory.
+    try:
+        sales.run()
+        assert [frame() is None for frame in frames] == [True, True]
+    finally:
+        gc.enable()
