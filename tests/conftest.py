@@ -6,8 +6,8 @@ import tempfile
 import pytest
 from hypothesis import settings
 
-from airflow_bollhav.sandbox.postgres import Postgres
 from tests.support.airflow import start_airflow
+from tests.support.postgres import start_postgres
 from tests.support.warehouse import new_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -45,7 +45,7 @@ def server_dsn():
     if dsn := os.environ.get("BOLLHAV_TEST_DSN"):
         yield dsn
     else:
-        with Postgres() as postgres:
+        with start_postgres() as postgres:
             yield postgres.dsn
 
 

@@ -7,11 +7,17 @@ from itertools import count
 
 import pytest
 
-from airflow_bollhav.sandbox.postgres import Postgres
-from tests.guarantee.trials import CASES, PROCESSES, Trial
+from tests.guarantee.trials import CASES, PROCESSES, Trial, hang_up
 from tests.guarantee.wire import Relay
+from tests.support.postgres import start_postgres
 
 FEWEST_STEPS = 5
+
+
+@pytest.fixture(autouse=True)
+def _hang_up_afterwards():
+    yield
+    hang_up()
 
 
 def lose_connection(trial, step, delivered):
@@ -56,7 +62,7 @@ def test_a_worker_that_is_cut_off_or_killed_at_any_step(warehouse, state_databas
 
 def test_a_server_that_crashes_at_any_step():
     """All cases are held at their step together, so that one crash serves them all."""
-    with Postgres() as server:
+    with start_postgres() as server:
         data, state, cases = server.database("data"), server.database("state"), CASES
         for step in count():
             trials = [Trial(case, step, data, state) for case in cases]
@@ -82,6 +88,7 @@ def test_a_server_that_crashes_at_any_step():
                 crashed.set()
                 list(working)
             server.start()
+            hang_up()
             for trial in trials:
                 trial.mend_and_check()
             cases = [trial.case for trial, relay in zip(trials, relays, strict=True) if relay.fired]

@@ -20,7 +20,6 @@ from airflow_bollhav.model import Staging, State
 from airflow_bollhav.postgres import write
 from tests.support.models import batched, columns
 from tests.support.running import at, state_table_of
-from tests.support.warehouse import Warehouse
 
 OLD, NEW = 1, 2
 TARGETS = {
@@ -32,6 +31,23 @@ TARGETS = {
 # A new worker in milliseconds, where importing it all again would take a second.
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(["tests.guarantee.warm"])
+_ONLOOKERS = {}
+
+
+def _onlooker(dsn):
+    """The connection that sets trials up and checks them. A new one would cost more than both."""
+    if dsn not in _ONLOOKERS:
+        _ONLOOKERS[dsn] = psycopg.connect(dsn, autocommit=True)
+    return _ONLOOKERS[dsn]
+
+
+def _column(dsn, query, parameters):
+    return [value for (value,) in _onlooker(dsn).execute(query, parameters)]
+
+
+def hang_up():
+    while _ONLOOKERS:
+        _ONLOOKERS.popitem()[1].close()
 
 
 @dataclass(frozen=True)
@@ -95,11 +111,11 @@ class Trial:
         self.since = at("2024-01-01") + timedelta(days=day)
         self.now = self.since + timedelta(days=1)
         self.before = [] if case.mode == "blind" else [OLD] * 3
-        request = Request(since=self.since)
         if self.before:
-            self._run(OLD, request)
-        with Books(case.model(NEW)[0], self.databases) as books:
-            run, _ = set_up(books, request, self.now)
+            books, run = self._set_up(OLD)
+            worker = Worker(books, run, work_of(*case.model(OLD)), Attempt(redoes=True))
+            assert not any(map(is_trouble, worker.run_all(run.intervals))), self
+        _, run = self._set_up(NEW)
         self.plan_id, self.intervals = run.run_id, run.intervals
 
     def work(self, databases):
@@ -127,31 +143,37 @@ class Trial:
         if self.case.mended_by == "retry":
             assert not any(map(is_trouble, self.work(self.databases))), self
         else:
-            self._run(NEW, Request())
+            self._run_later()
         assert self._rows() == [NEW] * 3, self
         assert self._status() == (None if self.case.state == "off" else "applied"), self
-        landings = Warehouse(self.databases.data).value(
+        [landings] = _column(
+            self.databases.data,
             "SELECT count(*) FROM z_bollhav.ledger WHERE full_name = %s AND lower(span) = %s",
             [self.case.model(NEW)[0].name, self.since],
         )
         assert landings == 1 + bool(self.before), self
 
-    def _run(self, version, request):
-        model, execute = self.case.model(version)
-        [result] = run_models(
-            [model], request, now=self.now, connections=self.databases, execute=execute
-        )
+    def _set_up(self, version):
+        data, state = self.databases.data, self.databases.state
+        given = {"data_conn": _onlooker(data), "state_conn": state and _onlooker(state)}
+        books = Books(self.case.model(version)[0], self.databases, **given)
+        return books, set_up(books, Request(since=self.since), self.now)[0]
+
+    def _run_later(self):
+        model, execute = self.case.model(NEW)
+        [result] = run_models([model], now=self.now, connections=self.databases, execute=execute)
         assert result.ok, result
 
     def _rows(self):
         query = f"SELECT n FROM {self.case.model(NEW)[0].name} WHERE at >= %s"
-        return Warehouse(self.databases.data).column(query, [self.since])
+        return _column(self.databases.data, query, [self.since])
 
     def _status(self):
         if self.case.state == "off":
             return None
         query = f"SELECT status FROM {state_table_of(self.case.model(NEW)[0])} WHERE since = %s"
-        return Warehouse(self.databases.state or self.databases.data).value(query, [self.since])
+        [status] = _column(self.databases.state or self.databases.data, query, [self.since])
+        return status
 
     def __repr__(self):
         return f"{self.case} on {self.since:%m-%d}"

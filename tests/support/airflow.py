@@ -22,7 +22,7 @@ from pathlib import Path
 
 from airflow_bollhav.sandbox.airflow import Airflow
 from airflow_bollhav.sandbox.client import wait_for
-from airflow_bollhav.sandbox.postgres import Postgres
+from tests.support.postgres import start_postgres
 from tests.support.warehouse import Warehouse
 
 CONFIG = {
@@ -160,7 +160,7 @@ def start_airflow(dags_folder, config=None, env=None):
     (dags_folder / ".airflowignore").write_text(f"*.py\n!{DAG_FILE_NAME}\n")
     unset = dict.fromkeys(("BOLLHAV_DEFAULT", "WAREHOUSE", "STATE"))
     with (
-        Postgres() as postgres,
+        start_postgres() as postgres,
         Airflow(
             dags_folder,
             postgres.database("airflow"),
