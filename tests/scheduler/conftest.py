@@ -23,6 +23,7 @@ class Project:
     def __init__(self, airflow, deployed):
         self.airflow, self.api, self.deployed = airflow, airflow.api, deployed
         self.schema = deployed.folder.name
+        self._reads_taken = 0
 
     def dag(self, group="untagged"):
         return f"{self.schema}_{group}"
@@ -73,8 +74,9 @@ class Project:
 
     def take_reads(self, in_order=False):
         log = self.deployed.folder / "reads"
-        lines = log.read_text().splitlines() if log.exists() else []
-        log.unlink(missing_ok=True)
+        # Tasks may be writing, so the file stays as it is, and only whole lines count.
+        lines = log.read_text().split("\n")[self._reads_taken : -1] if log.exists() else []
+        self._reads_taken += len(lines)
         return lines if in_order else sorted(lines)
 
     def count(self, model):

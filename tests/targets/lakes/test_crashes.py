@@ -1,5 +1,6 @@
 """Killed jobs, and jobs side by side."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -59,7 +60,7 @@ for n in itertools.count():
             # A stopped process has left exactly what a kill at that moment would.
             job.send_signal(signal.SIGSTOP)
             if lake.format == "parquet":
-                time.sleep(0.01)
+                os.waitpid(job.pid, os.WUNTRACED)
                 seen = pl.read_parquet(lake.root / "orders")["value"].to_list()
                 assert seen == [seen[0]] * 3
             job.send_signal(signal.SIGCONT)
