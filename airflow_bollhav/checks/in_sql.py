@@ -62,7 +62,12 @@ class QueriedRows(ABC):
         return self._first_row(f"SELECT {listed} FROM {self.own_name} AS u")
 
     def count(self, check: Check) -> int:
-        if isinstance(check, Unique):
+        if isinstance(check, Unique) and len(check.columns) == 1:
+            # Postgres sorts one column several times faster than it groups by it.
+            key = self._key(check)
+            different = f"count(DISTINCT {key}) + least(count(*) - count({key}), 1)"
+            select = f"SELECT count(*) - ({different}) FROM {self.own_name} AS u"
+        elif isinstance(check, Unique):
             keys = f"SELECT count(*) AS n FROM {self.own_name} AS u GROUP BY {self._key(check)}"
             select = f"SELECT coalesce(sum(n - 1), 0) FROM ({keys} HAVING count(*) > 1) AS k"
         else:
