@@ -17,6 +17,11 @@ from airflow_bollhav.errors import ConnectError, StateError
 OLDEST_SERVER = 140000
 Connection = psycopg.Connection[Any]
 Row = tuple[Any, ...]
+_DEFAULTS: dict[str, Any] = {
+    "application_name": "airflow-bollhav",
+    "connect_timeout": 20,
+    "client_encoding": "UTF8",
+}
 
 
 def connect(dsn: str, name: str) -> Connection:
@@ -28,15 +33,17 @@ def connect(dsn: str, name: str) -> Connection:
             f"The connection {name} is not a Postgres DSN. Write it as "
             "postgresql://user:password@host/database, with special characters percent-encoded."
         ) from None
-    defaults: dict[str, Any] = {"application_name": "airflow-bollhav", "connect_timeout": 20}
     try:
         # Prepared statements would outlive their server connection behind PgBouncer.
-        conn = psycopg.connect(**(defaults | settings), autocommit=True, prepare_threshold=None)
+        conn = psycopg.connect(**(_DEFAULTS | settings), autocommit=True, prepare_threshold=None)
     except psycopg.OperationalError as error:
         raise ConnectError(f"The connection {name} failed: {error}") from None
     if conn.info.server_version < OLDEST_SERVER:
         conn.close()
         raise StateError(f"The connection {name} is to a Postgres older than 14. Upgrade it.")
+    if not (conn.info.parameter_status("DateStyle") or "ISO").startswith("ISO"):
+        # psycopg reads times in no other style. PgBouncer carries this setting for each client.
+        conn.execute("SET DateStyle = ISO")
     return conn
 
 

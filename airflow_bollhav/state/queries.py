@@ -69,7 +69,9 @@ def as_text(database: Database, text: str | None) -> str:
 def as_json(database: Database, value: object) -> str:
     if value is None:
         return "NULL::jsonb"
-    text = re.sub(r"(?<!\\)((?:\\\\)*)\\u0000", r"\1\\\\0", json.dumps(value, default=str))
+    # Postgres cannot read \u escapes into a database whose encoding is SQL_ASCII.
+    text = json.dumps(value, default=str, ensure_ascii=False)
+    text = re.sub(r"(?<!\\)((?:\\\\)*)\\u0000", r"\1\\\\0", text)
     return f"{database.literal(text)}::jsonb"
 
 

@@ -127,6 +127,8 @@ def a_project():
 def pooled(warehouse, tmp_path):
     """The warehouse through PgBouncer in transaction mode, with two server connections."""
     server, port = conninfo_to_dict(warehouse.dsn), free_port()
+    # We change this for our session, which the pooler has to carry from one server to the next.
+    warehouse.execute(f"ALTER DATABASE {server['dbname']} SET DateStyle = German")
     settings = f"""
         [databases]
         pooled = {" ".join(f"{key}={value}" for key, value in server.items())}

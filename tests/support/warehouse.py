@@ -33,10 +33,10 @@ class Warehouse:
 
 
 @contextmanager
-def new_database(server_dsn):
+def new_database(server_dsn, options=""):
     name = f"test_{secrets.token_hex(6)}"
     server = Warehouse(server_dsn)
-    server.execute(f"CREATE DATABASE {name}")
+    server.execute(f"CREATE DATABASE {name} {options}")
     try:
         yield Warehouse(make_conninfo(server_dsn, dbname=name))
     finally:
