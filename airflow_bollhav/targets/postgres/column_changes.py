@@ -25,7 +25,8 @@ _HOLDS_ALL_OF = {
 }
 _ATTRIBUTES = """
 SELECT attname, attnotnull, pg_get_serial_sequence({table}, attname), EXISTS (
-    SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY(conkey))
+    SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY(conkey)),
+    atthasdef OR attidentity <> ''
 FROM pg_attribute WHERE attrelid = {table}::regclass AND attnum > 0 AND NOT attisdropped
 """
 
@@ -60,15 +61,16 @@ def column_changes(model: Model, database: Database, layouts: Layouts) -> list[s
     live = layouts.of(table)
     nulls = ", ".join(f"NULL::{_stored_type(each)} AS {quoted(each.name)}" for each in declared)
     wanted = layouts.of(f"(SELECT {nulls}) AS declared")
-    attributes = {
-        row[0]: row[1:] for row in database.fetch(_ATTRIBUTES.format(table=database.literal(table)))
-    }
+    found = database.fetch(_ATTRIBUTES.format(table=database.literal(table)))
+    attributes = {name: rest for name, *rest, _ in found}
+    # Such as an audit stamp: it is the table's owner's, and was not taken out of the model.
+    self_filling = {name for name, *_, has_default in found if has_default}
 
     safe, sequences = [], []
     unsafe = [
         (f"{name!r} is not declared", f"DROP COLUMN {quoted(name)}")
         for name in live
-        if name not in wanted
+        if name not in wanted and name not in self_filling
     ]
     for column in declared:
         if column.name not in live:

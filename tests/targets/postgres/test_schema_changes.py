@@ -327,3 +327,15 @@ def test_a_changed_view_keeps_its_grants_options_and_dependents(db, drive):
     assert db.column("SELECT other FROM raw.v") == ["a"]
     options = db.value("SELECT reloptions FROM pg_class WHERE oid = 'raw.v'::regclass")
     assert (may_read(db, "raw.v"), options) == (True, ["security_barrier=true"])
+
+
+@pytest.mark.parametrize("write_mode", ["APPEND", "UPSERT_NO_DELETE"])
+def test_columns_that_fill_themselves_need_no_declaring(db, drive, write_mode):
+    model = table(column("n", "INT", primary_key=True), write_mode=write_mode)
+    drive(model)
+    db.execute(
+        "ALTER TABLE raw.t ADD id int GENERATED ALWAYS AS IDENTITY, "
+        "ADD twice int GENERATED ALWAYS AS (n * 2) STORED, ADD who text NOT NULL DEFAULT 'us'"
+    )
+    drive(model).load({"n": 4})
+    assert db.rows("TABLE raw.t") == [(4, 1, 8, "us")]
