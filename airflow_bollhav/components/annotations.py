@@ -26,11 +26,6 @@ def _is_machinery(frame: FrameType) -> bool:
     return is_ours and bool(frame.f_code.co_flags & inspect.CO_OPTIMIZED)
 
 
-def declared_at() -> str:
-    frame = next(_user_frames(), None)
-    return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else ""
-
-
 def resolve(annotation: Any, module_names: dict[str, Any]) -> Any:
     """The annotation with its strings evaluated, or as it is if a name is not defined yet."""
     local_names: dict[str, Any] = {}

@@ -6,7 +6,6 @@ from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
-from airflow_bollhav.components.annotations import declared_at
 from airflow_bollhav.components.class_settings import reason
 from airflow_bollhav.components.declaring import ComponentType, hide_mixed_in, read_class_body
 from airflow_bollhav.components.errors import ConfigError
@@ -16,6 +15,7 @@ from airflow_bollhav.components.policies import Maturity
 from airflow_bollhav.components.relations import Relatable, Relation, listed
 from airflow_bollhav.core.connections import Connections
 from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.origin import origin
 
 
 class Component(Relatable, BaseModel, metaclass=ComponentType):
@@ -47,6 +47,7 @@ class Component(Relatable, BaseModel, metaclass=ComponentType):
     _made: dict[str, Any] = PrivateAttr(default_factory=dict)
     """The components made for relations that nobody bound."""
     _declared_at: str = PrivateAttr(default="")
+    _module_run: int = PrivateAttr(default=0)
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -74,7 +75,8 @@ class Component(Relatable, BaseModel, metaclass=ComponentType):
             self._take(values)
         except ValidationError as error:
             raise cls._refusal(error) from None
-        self._given, self._bound, self._declared_at = values, bound, declared_at()
+        self._given, self._bound = values, bound
+        self._declared_at, self._module_run = origin()
 
     def __call__(self, /, **changes: Any) -> Self:
         """A copy with the same `id`. What is named changes, and the rest is kept."""

@@ -11,6 +11,7 @@ from airflow_bollhav.components.errors import ConfigError
 from airflow_bollhav.components.relations import Relation, listed, names_model
 from airflow_bollhav.core.declaration import suggest
 from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.origin import made_again
 
 Node = Asset | Model
 
@@ -85,7 +86,7 @@ class Graph:
         first = self._by_name.setdefault(asset._name, asset)
         if asset.enabled and not first.enabled:
             self._by_name[asset._name] = asset
-        elif asset.enabled and _declaration(asset) != _declaration(first):
+        elif asset.enabled and asset is not first and not made_again(asset, first):
             self.clashes[first] = self.clashes[asset] = ConfigError(
                 f"Two assets would both load {asset._name}. Give their sources different datasets, "
                 "or mark the field that tells them apart with discriminator=True."
@@ -137,18 +138,6 @@ class Graph:
 
 def _is_node(value: object) -> bool:
     return isinstance(value, Asset | Model)
-
-
-def _declaration(value: object) -> object:
-    """Equal for a file that was imported under two names, and so made everything twice."""
-    if isinstance(value, list):
-        return list(map(_declaration, value))
-    if not isinstance(value, Component):
-        return name_of(value) if isinstance(value, Model) else value
-    given = {k: v for k, v in value._given.items() if k != "id"}
-    bound = {k: _declaration(v) for k, v in value._bound.items()}
-    source = _declaration(value.source) if isinstance(value, Asset) else None
-    return value.key, value._declared_at, given, bound, source
 
 
 def _check_bound(component: Component) -> None:

@@ -71,6 +71,7 @@ def to_model(wiring: Wiring, call: Call | None = None) -> Model:
         upstream=_sources(wiring),
         operator_args=operator_args(asset.retry),
         _declared_at=asset._declared_at,
+        _module_run=asset._module_run,
         **timing(asset.partitioning),
     )
 

@@ -1,9 +1,7 @@
 """The one declaration that every front end produces and every door runs."""
 
 import difflib
-import inspect
 import json
-import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, field
@@ -21,6 +19,7 @@ from airflow_bollhav.core.curfew import Curfew
 from airflow_bollhav.core.declaration import CHECKED, Choice, Declaration, T
 from airflow_bollhav.core.grid import Grid
 from airflow_bollhav.core.model_rules import check_model
+from airflow_bollhav.core.origin import origin
 from airflow_bollhav.core.people import People
 from airflow_bollhav.core.references import quoted_reference
 from airflow_bollhav.core.source_types import (
@@ -86,6 +85,8 @@ class Model(Declaration):
     extra: dict[str, Any] = field(default_factory=dict)
     _declared_at: str = field(default="", repr=False)
     """File and line, for errors that are found later."""
+    _module_run: int = field(default=0, repr=False)
+    """Which run of that file made it."""
     _regridded: bool = field(default=False, repr=False)
     """This run overrides the chunk or the zone, so its cells may overlap another run's."""
 
@@ -103,7 +104,8 @@ class Model(Declaration):
                 message = f"Model has no argument {name!r}, so it went to extra. Did you mean "
                 warnings.warn(f"{message}{near[0]!r}?", stacklevel=3)
         keywords["extra"] = {**(keywords.get("extra") or {}), **extra}
-        return {"_declared_at": _caller()} | keywords
+        place, module_run = origin()
+        return {"_declared_at": place, "_module_run": module_run} | keywords
 
     @classmethod
     def _subject(cls, args: tuple[Any, ...], keywords: dict[str, Any]) -> str:
@@ -220,14 +222,3 @@ class Model(Declaration):
                 f"{self.name} has {len(found)} {what}, not one. Pick from model.upstream instead."
             )
         return found[0]
-
-
-def _caller() -> str:
-    """The module-level line, so that two files that call one model-making function differ."""
-    outside = [
-        (frame.f_code, line)
-        for frame, line in traceback.walk_stack(inspect.currentframe())
-        if not frame.f_globals.get("__name__", "").startswith("airflow_bollhav.")
-    ]
-    places = [(code, line) for code, line in outside if code.co_name == "<module>"] or outside
-    return next((f"{code.co_filename}:{line}" for code, line in places), "")

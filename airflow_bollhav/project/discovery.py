@@ -33,8 +33,8 @@ class Project:
         if not self.models:
             self.raise_for_problems()
             raise SettingsError(
-                f"{self.folder} holds no enabled model. Assign a Model to a module-level name in "
-                "a .py file there."
+                f"{self.folder} holds no enabled model. Assign a Model, or an instance of a source "
+                "or asset, to a module-level name in a .py file there."
             )
 
 

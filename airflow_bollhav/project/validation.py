@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from airflow_bollhav.core.cron import parse_cron
-from airflow_bollhav.core.declaration import evolve
 from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.origin import made_again
 from airflow_bollhav.core.sources import UpstreamContract
 from airflow_bollhav.plan.needs import Gate, gates_of
 from airflow_bollhav.plan.windows import first_instant, registration_of
@@ -16,27 +16,19 @@ def without_duplicates(found: Sequence[Model]) -> tuple[list[Model], list[Proble
     """A model that one file imports from another is the same model, also if it ran twice."""
     by_name: dict[str, list[Model]] = defaultdict(list)
     for model in dict.fromkeys(found):
-        if not any(_same_declaration(model, other) for other in by_name[model.name]):
+        if not any(made_again(model, other) for other in by_name[model.name]):
             by_name[model.name].append(model)
     models, problems = [], []
     for name, declared in by_name.items():
         first, *others = [model for model in declared if model.enabled] or declared[:1]
         if others:
-            places = " and ".join(other._declared_at for other in others)
-            message = f"{name} is also declared at {places}. Rename or remove one."
+            places = sorted({other._declared_at for other in others} - {first._declared_at})
+            where = " and ".join(places) or "this same line"
+            message = f"{name} is also declared at {where}. Rename or remove one."
             problems.append(Problem.in_model(first, message))
         else:
             models.append(first)
     return models, problems
-
-
-def _same_declaration(a: Model, b: Model) -> bool:
-    # A file imported under two names, as `models.a` and `src.models.a`, runs twice.
-    def facts(model: Model) -> object:
-        target = evolve(model.target, column_sorting=None, _storage=None)
-        return model._declared_at, target, model.contract, model.batching, model.tags
-
-    return facts(a) == facts(b) and (a.query == b.query or callable(a.query))
 
 
 def impossible_contracts(models: Sequence[Model]) -> dict[Model, Problem]:

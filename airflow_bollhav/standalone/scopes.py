@@ -4,11 +4,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 from uuid import UUID
 from weakref import WeakKeyDictionary
 
+from airflow_bollhav.core.caching import kept
 from airflow_bollhav.core.declaration import evolve
 from airflow_bollhav.core.intervals import Coverage
 from airflow_bollhav.core.model import Model
@@ -37,7 +37,7 @@ class _NoLedger(Ledger):
 class StatelessBooks(Books):
     """Leaves nothing of ours in the database, where the role may have no right to create it."""
 
-    @cached_property
+    @kept
     def ledger(self) -> Ledger:
         return _NoLedger(self.schema, self.model.target.full_name)
 

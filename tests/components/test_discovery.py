@@ -65,7 +65,6 @@ def test_each_asset_becomes_a_model():
         "retry_exponential_backoff": 2,
         "max_retry_delay": timedelta(hours=1),
     }
-    assert report._declared_at.startswith(__file__)
 
 
 def test_an_optional_upstream_orders_and_does_not_gate():
@@ -184,3 +183,4 @@ def test_a_folder_is_read_with_no_value_looked_up(tmp_path):
     )
     project = load_project(tmp_path)
     assert ([model.name for model in project.models], project.problems) == (["shop.orders"], [])
+    assert project.models[0]._declared_at == f"{tmp_path / 'shop.py'}:7"

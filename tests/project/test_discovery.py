@@ -103,3 +103,42 @@ def test_a_missing_folder_is_named(tmp_path):
 def test_one_line_that_makes_two_models_of_one_name_is_an_error(load):
     project = load(m="m = [batched(target={'dsn_env_var': place}) for place in ('EU', 'US')]")
     assert "also declared" in project.problems[0].message
+
+
+def test_two_models_that_differ_only_in_their_reader_are_an_error(load):
+    project = load(m="m = [batched(read=read) for read in (lambda: [], lambda: [{'n': 1}])]")
+    assert names(project) == []
+    assert "raw.a is also declared at this same line" in project.problems[0].message
+
+
+BOTH_KINDS = """
+    import airflow_bollhav.components as il
+    a = batched(read=lambda: [])
+    b = il.asset(key="b")(lambda: [])()
+"""
+
+
+@pytest.mark.parametrize("root", ["real", "link"])
+def test_a_file_that_is_imported_under_two_names_declares_everything_once(
+    tmp_path, monkeypatch, root
+):
+    folder = tmp_path / "real" / f"via_{root}" / "models"
+    write_models(folder, a=BOTH_KINDS, c=f"from via_{root}.models.a import a, b")
+    (tmp_path / "link").symlink_to("real")
+    monkeypatch.syspath_prepend(tmp_path / root)
+    project = load_project(tmp_path / root / f"via_{root}" / "models")
+    assert (sorted(names(project)), project.problems) == (["a", "b"], [])
+
+
+def test_a_model_that_a_module_outside_kept_from_an_earlier_reading_is_one_model(load, tmp_path):
+    (tmp_path / "keeps_a_model.py").write_text("from models.a import a")
+    for _ in range(3):
+        project = load(a="a = batched()", b="from keeps_a_model import a")
+        assert (names(project), project.problems) == (["a"], [])
+
+
+def test_two_assets_that_differ_only_in_their_function_are_an_error(load):
+    line = "both = [il.asset(key='a')(data)() for data in (lambda: [], lambda: {'n': 1})]"
+    project = load(m=f"import airflow_bollhav.components as il\n{line}")
+    assert names(project) == []
+    assert "Two assets would both load a" in project.problems[0].message
