@@ -1,5 +1,6 @@
 """Where the products differ on purpose. Each case is a row on the page "Coming from bollhav"."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ TWO = {"end": "2024-01-03"}
 RECENT = {"name": "a", "begin": "2024-06-13", "chunk": "@daily"}
 MONTHS = days(chunk="@monthly", end="2024-04-01")
 REPLACES = {"write_mode": "RECREATE_PARTITION"}
+WAITS = days(on={"demo.lake.b": "WHOLE"}, **TWO)
 LATEST = {"LATEST_ENABLED": "true", "BACKFILL_ENABLED": None}
 
 
@@ -156,6 +158,39 @@ CASES = {
         (False, ["applied"] * 2),
         (True, ["applied"] * 2),
     ),
+    "Rows and the `applied` status": (
+        [step(days(end="2024-01-02"), after_write="SELECT count(*) FROM lake.a")],
+        lambda result: (result["models"]["demo.lake.a"]["after_write"], row_count(result)),
+        ([[1]], 1),
+        ([[0]], 1),
+    ),
+    "`RECREATE_PARTITION` is given rows outside the interval": (
+        [step(days(**REPLACES, end="2024-01-02"), days_off=5)],
+        lambda result: (row_count(result), statuses(result)),
+        (1, ["applied"]),
+        (0, ["error"]),
+    ),
+    "`data_conn` is inside a transaction": (
+        [step(days(**TWO), in_transaction=True)],
+        lambda result: (failed(result), starts(result)),
+        (False, ["01-01", "01-02"]),
+        (True, []),
+    ),
+    "A curfew holds": (
+        [step(days(curfew=True, **TWO))],
+        lambda result: (starts(result), statuses(result)),
+        ([], []),
+        ([], ["pending"] * 2),
+    ),
+    "A blocked unit runs later": (
+        [
+            step(days("b", **TWO), WAITS, RUN_UNTIL="2024-01-02T00:00Z"),
+            step(days("b", **TWO), WAITS, STATE_MODE="discover", old_reasons=True),
+        ],
+        lambda result: (statuses(result), "STATE_002" in str(result["rows"])),
+        (["applied"] * 4, True),
+        (["applied"] * 4, False),
+    ),
 }
 
 
@@ -166,7 +201,11 @@ def results(in_both):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_difference_is_real_and_on_the_page(results, name):
+def test_the_difference_is_real(results, name):
     _, look_at, *expected = CASES[name]
     assert [look_at(result) for result in results[name][-1]] == expected
-    assert f"\n| {name} |" in PAGE.read_text()
+
+
+def test_the_page_has_a_row_for_each_case_and_no_other():
+    first_cells = re.findall(r"^\| (.+?) \|", PAGE.read_text(), re.MULTILINE)
+    assert set(first_cells) - {"Case"} == set(CASES)

@@ -19,15 +19,15 @@ FROM {} AS row ORDER BY to_jsonb(row) -> 'since', 1
 """
 
 
-def snapshot(conn):
+def snapshot(conn, old_reasons):
     shapes, rows = {}, {}
     for oid, schema, table in conn.execute(RELATIONS).fetchall():
         name, query = f"{schema}.{table}", sql.SQL(ROWS).format(sql.Identifier(schema, table))
         shapes[name] = conn.execute(SHAPE, {"oid": oid}).fetchone()
         rows[name] = [row for (row,) in conn.execute(query)]
         for row in rows[name]:
-            if row.get("status", "blocked") != "blocked":  # bollhav leaves an old reason in place.
-                row["blocked_reason"] = None
+            if row.get("status", "blocked") != "blocked" and not old_reasons:
+                row["blocked_reason"] = None  # bollhav leaves an old reason in place.
     return {"shapes": shapes, "rows": rows}
 
 

@@ -6,7 +6,8 @@ It keeps only the type and message of an error, since a traceback would show bol
 import json
 import os
 import sys
-from datetime import UTC, datetime
+from contextlib import nullcontext
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from unittest.mock import patch
@@ -23,6 +24,7 @@ def read(interval, step):
     start = interval.since.astimezone(UTC) if interval else datetime(2000, 1, 1, tzinfo=UTC)
     if start.isoformat()[:16] in step.get("broken", ()):
         raise RuntimeError("the source is down")
+    start += timedelta(days=step.get("days_off", 0))
     row = {"at": [start], "n": [1], "Note": ["it's å"], "_price": [Decimal("1.50")], "spare": [0]}
     for number in range(1, step.get("frames", 1) + 1):
         yield pl.DataFrame(row | {"n": [number]})
@@ -36,6 +38,8 @@ def run_interval(run, interval, data_conn, state_conn, step, seen):
         state_conn.execute(step["before_unit"])
     if run.model.is_table:
         write(data_conn, run, read(interval, step), since, until)
+    if "after_write" in step:
+        seen["after_write"] = state_conn.execute(step["after_write"]).fetchall()
 
 
 @model_lifecycle
@@ -68,10 +72,11 @@ def take(step):
         if step.get("afresh"):
             empty(data_conn)
         try:
-            main()
+            with data_conn.transaction() if step.get("in_transaction") else nullcontext():
+                main()
         except Exception as error:
             result["error"] = [type(error).__name__, str(error)]
-        return result | snapshot(data_conn)
+        return result | snapshot(data_conn, step.get("old_reasons", False))
 
 
 if __name__ == "__main__":

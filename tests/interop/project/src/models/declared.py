@@ -10,6 +10,7 @@ from bollhav.model import (
     ChunkFix,
     ChunkFlex,
     Contract,
+    Curfew,
     Database,
     Freshness,
     Materialization,
@@ -86,13 +87,16 @@ def model(spec):
         target=target(spec),
         contract=contract(spec),
         batching=batching(spec) if "chunk" in spec else None,
-        temporality=Temporality.TEMPORAL if "begin" in spec else Temporality.TIMELESS,
+        temporality=Temporality.TEMPORAL
+        if spec.keys() & {"begin", "chunk"}
+        else Temporality.TIMELESS,
         materialization=Materialization.VIEW if view else Materialization.TABLE,
         query_builder="SELECT 1 AS n" if view else None,
         state=State(**spec.get("state", {})) if spec.get("stateful", True) else None,
         tagging=Tags(**spec.get("tagging", {}), tags=set(spec.get("own_tags", ()))),
         tags=set(spec["tags"]) if "tags" in spec else None,
         upstream=sources(spec),
+        curfew=Curfew.work_hours() if spec.get("curfew") else None,
     )
 
 
