@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import psycopg
+from airflow.sdk import conf
 from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 from airflow.triggers.base import BaseTrigger, TriggerEvent
 from asgiref.sync import sync_to_async
@@ -20,6 +21,8 @@ from airflow_bollhav.hooks.task_run import TaskRun
 from airflow_bollhav.plan.packing import pack
 from airflow_bollhav.triggers.outline import from_outline, to_outline
 from airflow_bollhav.triggers.waiting import Wake, readiness, ready_and_untried
+
+_SCHEDULER_LAG_SECONDS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +78,10 @@ class ContractTrigger(BaseTrigger):
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         watch = self._watch
+        # A worker can take a heartbeat to report that the deferring process has ended. If the task
+        # has been resumed by then, Airflow 3.3 takes that for its death, and fails it.
+        heartbeat = conf.getint("workers", "min_heartbeat_interval")
+        await asyncio.sleep(heartbeat + _SCHEDULER_LAG_SECONDS)
         while True:
             try:
                 event = await sync_to_async(self._look, thread_sensitive=False)()

@@ -32,6 +32,7 @@ CONFIG = {
     "dag_processor.bundle_refresh_check_interval": 1,
     "dag_processor.min_file_process_interval": 3600,
     "scheduler.scheduler_idle_sleep_time": 0.3,
+    "workers.min_heartbeat_interval": 1,  # No deferral is shorter.
 }
 DAG_FILE_NAME = "dag.py"
 
@@ -89,9 +90,12 @@ class SharedAirflow:
         }
 
     def explain(self, run):
-        """Task states and the logs of failed tasks, for an assertion's message."""
+        """Task states, and why tasks failed, for an assertion's message."""
         failed = [each for each in self.api.task_instances(run) if each["state"] == "failed"]
-        return "\n\n".join([str(self.states(run)), *map(self.api.log, failed)])
+        by_scheduler = self.metadata.column(
+            "SELECT extra FROM log WHERE event = 'state mismatch' AND dag_id = %s", [run["dag_id"]]
+        )
+        return "\n\n".join([str(self.states(run)), *by_scheduler, *map(self.api.log, failed)])
 
 
 class Deployment:
