@@ -1,6 +1,7 @@
 """What all five kinds share: fields, relations, copies, and secrets that stay hidden."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 from uuid import uuid4
 
@@ -83,6 +84,10 @@ class Component(Relatable, BaseModel, metaclass=ComponentType):
         copy = type(self)(**self._given | self._bound | changes)
         copy._made = self._made
         return copy
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """pydantic's own would leave a source's assets reading the original's fields."""
+        return (deepcopy(self) if deep else self)(**update or {})
 
     if not TYPE_CHECKING:
 

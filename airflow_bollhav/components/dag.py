@@ -99,6 +99,8 @@ class DAG:
 def run_asset(
     asset: Asset, partition: When, dag: DAG | None, metadata: dict[str, Any] | None, *, write: bool
 ) -> Any:
+    if not isinstance(asset, Asset):  # Called on the class, so the partition came as `self`.
+        raise TypeError("An asset class cannot run. Make an instance of it, or of its source.")
     if write and not asset.enabled:
         logger.warning("%s is disabled, so it is not materialized.", asset._name)
         return None

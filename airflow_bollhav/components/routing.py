@@ -1,6 +1,7 @@
 """Sending a decorator's keywords where a class body would have put them."""
 
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from typing import Any
 
 from pydantic import BaseModel
@@ -57,6 +58,8 @@ def derive(original: Any, base: type, body: Mapping[str, Any]) -> Any:
 
 def reparent(plain: type, anchor: type) -> Any:
     """The class again, as if it had been written to extend `anchor`."""
+    if is_dataclass(plain):
+        raise TypeError(f"{plain.__name__} gets its fields from pydantic. Remove @dataclass.")
     metaclass: Any = type(anchor)
     if issubclass(plain, BaseModel):
         return metaclass(plain.__name__, (anchor, plain), _identity(plain))

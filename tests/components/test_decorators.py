@@ -1,3 +1,4 @@
+from dataclasses import make_dataclass
 from datetime import timedelta
 from typing import ClassVar
 
@@ -254,6 +255,12 @@ def test_a_parameter_that_nothing_fills_is_refused(function):
 def test_the_wrong_thing_under_a_decorator_is_refused(decorator, target):
     with pytest.raises(TypeError, match="takes a"):
         decorator(target)
+
+
+@pytest.mark.parametrize("decorator", [il.source, il.config, il.connection, il.schema])
+def test_a_dataclass_is_refused(decorator):
+    with pytest.raises(TypeError, match=r"Account .* Remove @dataclass"):
+        decorator(make_dataclass("Account", [("number", int)]))
 
 
 def test_a_source_class_collects_its_assets_and_keeps_its_helpers():

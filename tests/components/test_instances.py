@@ -142,6 +142,14 @@ def test_assigning_to_a_source_reaches_its_assets():
     )
 
 
+@pytest.mark.parametrize("deep", [False, True])
+def test_pydantics_model_copy_reaches_the_assets_too(deep):
+    shop = Shop(connection=Key(api_key="one"))
+    changed = shop.model_copy(update={"account": "b"}, deep=deep)
+    assert (changed.orders.run(), shop.orders.run()) == ([{"account": "b"}], [{"account": "a"}])
+    assert (changed.connection is shop.connection) is not deep
+
+
 def test_a_deep_copy_keeps_its_wiring():
     shop = copy.deepcopy(Shop(connection=Key(api_key="one")))
     assert shop.orders.run() == [{"account": "a"}]

@@ -264,3 +264,8 @@ def reading(other, key, **options):
 def test_a_dag_that_cannot_work_is_refused_when_built(members, message):
     with pytest.raises(il.ConfigError, match=message):
         il.DAG(*members)
+
+
+def test_running_an_assets_class_asks_for_an_instance():
+    with pytest.raises(TypeError, match="Make an instance"):
+        Finance.budget.run(il.TimePartition(JAN_1))
