@@ -27,6 +27,9 @@ class TZInterval:
             raise DefinitionError(f"An interval's since, {self.since}, must precede {self.until}.")
         object.__setattr__(self, "_instants", instants)
 
+    def __str__(self) -> str:
+        return f"{self.since:%Y-%m-%d %H:%M} → {self.until:%Y-%m-%d %H:%M}"
+
     def in_zone(self, zone: tzinfo) -> "TZInterval":
         """The same interval, with its bounds spelled in `zone`."""
         return TZInterval(self.since.astimezone(zone), self.until.astimezone(zone))

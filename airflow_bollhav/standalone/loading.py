@@ -10,7 +10,7 @@ from typing import Any, overload
 
 from airflow_bollhav.core.request import Request
 from airflow_bollhav.core.run import ModelRun
-from airflow_bollhav.errors import SettingsError
+from airflow_bollhav.errors import DefinitionError, SettingsError
 from airflow_bollhav.project.discovery import load_project
 from airflow_bollhav.standalone import cascade, progress, summaries
 from airflow_bollhav.standalone.resolving import DEFAULT_FOLDER, matching, resolve
@@ -37,6 +37,8 @@ def load_models(
     """Call `main(runs, debug)` with the models under `folder` that the variables select."""
     if main is None:
         return partial(load_models, folder=folder, notifications=notifications)
+    if not callable(main):
+        raise DefinitionError(f"@load_models got {main!r}. Name a folder by keyword, as folder=.")
 
     @wraps(main)
     def with_runs() -> Any:
@@ -65,7 +67,7 @@ def _load_and_run(main: Main, folder: Path | str, settings: Settings) -> Any:
 def _request(settings: Settings) -> Request:
     since, until = settings.RUN_SINCE, settings.RUN_UNTIL
     if settings.LATEST_ENABLED and (since or until):
-        log.warning("LATEST_ENABLED picks its own window, so RUN_SINCE and RUN_UNTIL are ignored.")
+        log.warning("Latest mode picks its own window, so RUN_SINCE and RUN_UNTIL are ignored.")
         since = until = None
     try:
         return Request(

@@ -91,6 +91,8 @@ class Settings(Switches):
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
+        if self.BACKFILL_ENABLED is False and "LATEST_ENABLED" not in self.model_fields_set:
+            self.LATEST_ENABLED = True  # The one mode that is left.
         if not self.TAGS:
             raise SettingsError("TAGS is not set. Set it to a tag expression, such as [all].")
         if self.USE_SCHEMA_SUFFIX and not self.SCHEMA_SUFFIX:

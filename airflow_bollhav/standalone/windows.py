@@ -1,10 +1,11 @@
-"""What `RUN_SINCE` and `RUN_UNTIL` mean in bollhav, put in the planner's terms."""
+"""What a run's window means in bollhav, put in the planner's terms."""
 
 from dataclasses import replace
 from datetime import datetime
 
 from airflow_bollhav.core.batching import ChunkFlex
 from airflow_bollhav.core.declaration import evolve
+from airflow_bollhav.core.grid import Grid
 from airflow_bollhav.core.intervals import TZInterval, between, label
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.request import Request
@@ -25,6 +26,8 @@ def window_of(model: Model, request: Request, now: datetime) -> TZInterval | Non
             f"{model.name} has no contract.begin, so its window has no start. Set RUN_SINCE, "
             "add Contract(begin=...), or set LATEST_ENABLED=true for the newest interval."
         )
+    if request.latest and not request.reload and batching.time.window and batching.time.is_fixed:
+        return _latest_of(batching.time.window, model, request, now)
     if request.latest or request.reload or not (request.since or request.until):
         whole = replace(request, reload=request.reload or not request.latest)
         return windows.requested_window(model, whole, now)
@@ -32,8 +35,19 @@ def window_of(model: Model, request: Request, now: datetime) -> TZInterval | Non
     if not model.stateful:
         model = _unbounded(model, since, until and min(until, now))
     elif batching.time.is_fixed:
-        since, until = _whole_cells(model, since, until)
+        since, until = _whole_cells(model, since, until, "RUN_SINCE and RUN_UNTIL span")
     return windows.requested_window(model, replace(request, since=since, until=until), now)
+
+
+def _latest_of(window: str, model: Model, request: Request, now: datetime) -> TZInterval | None:
+    """Widened to whole cells, two months in a row would both load the week that they share."""
+    latest = Grid(window, model.zone).latest(now)
+    since, until = _whole_cells(model, latest.since, latest.until, f"The latest {window!r} spans")
+    if not model.stateful:
+        since, until = latest.since, latest.until
+        model = _unbounded(model, None, min(until, model.contract.end or until))
+    request = replace(request, latest=False, window_override=None, since=since, until=until)
+    return windows.requested_window(model, request, now)
 
 
 def _asked_bounds(model: Model, request: Request) -> tuple[datetime | None, datetime | None]:
@@ -62,7 +76,7 @@ def _unbounded(model: Model, since: datetime | None, until: datetime | None) -> 
 
 
 def _whole_cells(
-    model: Model, since: datetime | None, until: datetime | None
+    model: Model, since: datetime | None, until: datetime | None, asked: str
 ) -> tuple[datetime | None, datetime | None]:
     """bollhav leaves out a cell that is only partly asked for, where the planner would add it."""
     grid = model.grid
@@ -71,8 +85,8 @@ def _whole_cells(
     if first and last and first >= last:
         assert since and until
         raise SettingsError(
-            f"RUN_SINCE and RUN_UNTIL span {label(between(since, until), model.zone)}, which "
-            f"holds no whole {grid.chunk!r} interval of {model.name}. Widen them, or declare "
+            f"{asked} {label(between(since, until), model.zone)}, which holds no whole "
+            f"{grid.chunk!r} interval of {model.name}. Widen the window, or declare "
             "flexibility=ChunkFlex()."
         )
     return first, last

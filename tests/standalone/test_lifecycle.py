@@ -28,6 +28,7 @@ from airflow_bollhav.model import (
     WriteMode,
     apply_runtime_overrides,
     execute_lifecycle,
+    load_models,
     model_lifecycle,
 )
 from airflow_bollhav.postgres import PostgresIndex, drop_environment, write
@@ -340,6 +341,8 @@ def test_a_function_that_the_decorators_cannot_serve_is_refused():
         execute_lifecycle(lambda run, window: None)
     with pytest.raises(DefinitionError, match="plain function"):
         execute_lifecycle(later)
+    with pytest.raises(DefinitionError, match="as folder="):
+        load_models("src/models")
     with pytest.raises(DefinitionError, match="must be a ModelRun"):
         run_model(three_days(), None)
 

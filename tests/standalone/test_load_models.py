@@ -150,6 +150,32 @@ def test_latest_is_the_newest_complete_window_in_chunks(
 
 
 @pytest.mark.parametrize(
+    ("declared", "window"),
+    [
+        ({}, span("2024-05-05", "2024-05-26")),
+        ({"state": None}, span("2024-05-01", "2024-06-01")),
+        ({"state": None, "end": "2024-05-19"}, span("2024-05-01", "2024-05-19")),
+        ({"state": None, "end": "2024-03-03"}, None),
+    ],
+)
+def test_a_latest_month_takes_nothing_from_the_months_beside_it(project, declared, window):
+    model = batched(chunk="@weekly", time={"window": "@monthly"}, **declared)
+    assert project.runs(model, LATEST_ENABLED="true")[0].window == window
+
+
+@pytest.mark.parametrize(("latest", "days"), [(None, 1), ("", 1), ("false", 14)])
+def test_backfill_switched_off_means_latest_unless_that_is_off_too(project, latest, days):
+    model = batched(begin="2024-06-01")
+    [run] = project.runs(model, BACKFILL_ENABLED="false", LATEST_ENABLED=latest)
+    assert (len(run.intervals), run.is_latest) == (days, days == 1)
+
+
+def test_an_interval_prints_as_in_bollhav(project):
+    [run] = project.runs(batched(), LATEST_ENABLED="true")
+    assert f"{run.intervals[0]}" == "2024-06-14 00:00 → 2024-06-15 00:00"
+
+
+@pytest.mark.parametrize(
     ("chunk", "lookback", "back"),
     [
         ("@daily", 5, timedelta(days=5)),
@@ -211,6 +237,7 @@ def test_without_state_the_window_replaces_the_contract_and_may_cut_a_chunk(proj
         (batched(), {"RUN_SINCE": "2024-02-01", "RUN_UNTIL": "2024-02-01"}, "RUN_SINCE.*RUN_UNTIL"),
         (batched(), {"RUN_SINCE": "2024-02-02Z", "RUN_UNTIL": "2024-02-01"}, "RUN_SINCE"),
         (batched(), {"RUN_SINCE": "2024-02-01", "RUN_UNTIL": "2024-02-01T23:59"}, "no whole"),
+        (batched(), {"LATEST_ENABLED": "1", "WINDOW_OVERRIDE": "@hourly"}, "'@hourly'.*no whole"),
         (batched(), {"INTERVAL_OVERRIDE": "@hourly"}, "INTERVAL_OVERRIDE.*torch.*ChunkFlex"),
     ],
 )
