@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.interop.products import days, starts, step
+from tests.interop.products import NOW, days, starts, step
 
 PAGE = Path(__file__).parents[2] / "docs/coming-from-bollhav.md"
 pytestmark = pytest.mark.xdist_group("differences")
@@ -15,6 +15,7 @@ TWO = {"end": "2024-01-03"}
 RECENT = {"name": "a", "begin": "2024-06-13", "chunk": "@daily"}
 MONTHS = days(chunk="@monthly", end="2024-04-01")
 REPLACES = {"write_mode": "RECREATE_PARTITION"}
+HALF_DAYS = "0 */12 * * *"
 WAITS = days(on={"demo.lake.b": "WHOLE"}, **TWO)
 LATEST = {"LATEST_ENABLED": "true", "BACKFILL_ENABLED": None}
 
@@ -44,10 +45,10 @@ CASES = {
         ["06-13", "06-14"],
     ),
     "`Model(tags=...)`": (
-        [step(days(tags=["x"], **TWO), TAGS="[x]")],
+        [step(days(tags=["x"], own_tags=["y"], **TWO), TAGS="[x]")],
         tags,
         ["x"],
-        ["a", "all", "demo", "demo.lake.a", "lake", "lake.a", "x"],
+        ["a", "all", "demo", "demo.lake.a", "lake", "lake.a", "x", "y"],
     ),
     "The contract or `RUN_SINCE` has another zone than the model": (
         [step(days(zone="Europe/Stockholm", contract_zone="UTC", **TWO))],
@@ -104,7 +105,7 @@ CASES = {
         ["06-14"],
     ),
     "`INTERVAL_OVERRIDE` on a fixed grid": (
-        [step(days(**TWO), STATE_MODE="torch", INTERVAL_OVERRIDE="0 */12 * * *")],
+        [step(days(**TWO), STATE_MODE="torch", INTERVAL_OVERRIDE=HALF_DAYS)],
         failed,
         True,
         False,
@@ -157,6 +158,63 @@ CASES = {
         lambda result: ("lake.a" in result["rows"], statuses(result)),
         (False, ["applied"] * 2),
         (True, ["applied"] * 2),
+    ),
+    "The contract or `RUN_SINCE` begins after the newest complete interval": (
+        [step(RECENT, RUN_SINCE="2024-06-15T00:00Z")],
+        lambda result: failed(result) or starts(result),
+        True,
+        [],
+    ),
+    "`RUN_SINCE` and `RUN_UNTIL` lie inside one chunk, with no state": (
+        [step(days(stateful=False), RUN_SINCE="2024-01-02T06:00Z", RUN_UNTIL="2024-01-02T08:00Z")],
+        lambda result: failed(result) or starts(result),
+        True,
+        ["01-02 06"],
+    ),
+    "A fixed grid's `chunk` changes, with no `torch`": (
+        [step(days(**TWO)), step(days(chunk=HALF_DAYS, **TWO), STATE_MODE="discover")],
+        lambda result: (failed(result), row_count(result)),
+        (False, 6),
+        (True, 2),
+    ),
+    "`ChunkFlex` runs at another chunk than its pending rows have": (
+        [
+            step(days(flexible=True, **TWO), RUN_UNTIL="2024-01-02T00:00Z"),
+            step(days(flexible=True, **TWO), STATE_MODE="discover", INTERVAL_OVERRIDE=HALF_DAYS),
+        ],
+        starts,
+        ["01-02"],
+        ["01-02", "01-02 12"],
+    ),
+    "`RECREATE_PARTITION` on a timeless model": (
+        [step({"name": "a"} | REPLACES)] * 2,
+        lambda result: failed(result) or row_count(result),
+        True,
+        1,
+    ),
+    "`DRY_STATE` with `bulldozer`": (
+        [step(days(**TWO)), step(days(**TWO), DRY_STATE="true")],
+        statuses,
+        ["pending"] * 2,
+        ["applied"] * 2,
+    ),
+    "A contract is narrowed": (
+        [step(days(end="2024-01-04"), RUN_UNTIL="2024-01-02T00:00Z"), step(days(**TWO))],
+        statuses,
+        ["applied", "applied", "pending"],
+        ["applied", "applied"],
+    ),
+    "A one-shot model with no `end` runs on a later day": (
+        [step({"name": "a", "begin": "2024-06-01"}, now=now) for now in (NOW, WINTER)],
+        statuses,
+        ["applied"] * 2,
+        ["applied"],
+    ),
+    "A contract on time names a timeless upstream": (
+        [step({"name": "b"}, days(on={"demo.lake.b": "ENCAPSULATE"}, **TWO))],
+        lambda result: (failed(result), sorted(statuses(result))),
+        (True, ["applied", "pending", "pending"]),
+        (True, ["applied", "error", "pending"]),
     ),
     "Rows and the `applied` status": (
         [step(days(end="2024-01-02"), after_write="SELECT count(*) FROM lake.a")],
