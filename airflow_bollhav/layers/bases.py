@@ -95,8 +95,7 @@ class BuiltInBase:
         self._window = None
         if self.incremental and self.table_exists and policy.incremental_unit != OVERWRITE:
             if policy.model_fields_set:
-                stored = table.partition_values(self.incremental_column)
-                unit = policy.incremental_unit
+                stored, unit = self._stored_rows(), policy.incremental_unit
                 self._window = stored_window(self._periods(), self.partition_by, now, stored, unit)
             else:
                 self._window = calendar_window(self._periods(), self.partition_by, now)
@@ -159,7 +158,7 @@ class BuiltInBase:
         if self.incremental and self._policy().incremental_unit != OVERWRITE:
             window = self._window or Window(self._periods(), self.partition_by, None)
             if self.year_months != window.year_months:
-                window = replace(window, first=None, adds_only=False, only=self.year_months)
+                window = replace(window, first=None, adds_to=None, only=self.year_months)
             self._window = window if self.table_exists else None
 
     def _in_window(self, df: Any) -> Any:
@@ -174,9 +173,12 @@ class BuiltInBase:
         overwrites = self._policy().incremental_unit == OVERWRITE
         if overwrites or not (self.partition_by and self._keeps_other_partitions):
             return False
+        return not frames.covers(df, self._stored_rows(), self.partition_by)
+
+    def _stored_rows(self) -> Any:
+        """A lazy frame."""
         table = self._own_table()
-        stored = table.to_spark() if self.engine == "spark" else table.to_polars()
-        return not frames.covers(df, stored, self.partition_by)
+        return table.to_spark() if self.engine == "spark" else table.to_polars()
 
     def _own_table(self) -> LakeTable:
         space = self._workspace

@@ -39,7 +39,9 @@ def converted(frame: Any, engine: Engine, spark: Any) -> Any:
 
 
 def is_empty(frame: Any) -> bool:
-    return bool(frame.isEmpty()) if engine_of(frame) == "spark" else len(frame) == 0
+    if engine_of(frame) == "spark":
+        return bool(frame.isEmpty())
+    return len(frame.head(1).collect() if is_polars_lazyframe(frame) else frame) == 0
 
 
 def stacked(frames: Sequence[Any]) -> Any:

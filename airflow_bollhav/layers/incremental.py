@@ -5,15 +5,23 @@ from datetime import date, datetime
 from typing import Any
 
 import narwhals as nw
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil.relativedelta import relativedelta
 
 from airflow_bollhav.errors import DataError
-from airflow_bollhav.layers.frames import distinct
+from airflow_bollhav.layers.frames import distinct, is_empty
 from airflow_bollhav.layers.keys import APPEND
-from airflow_bollhav.targets.lake import Append, ReplacePartitions
+from airflow_bollhav.targets.lake.changes import Append, Change, ReplacePartitions, ReplaceRanges
 
 MONTHS_BACK = 3
 
 _WEIGHTS = {"yearly": (1, 0, 0), "monthly": (100, 1, 0), "daily": (10_000, 100, 1)}
+_FIRST_DAYS = {
+    "yearly": ("0101", relativedelta(years=1)),
+    "monthly": ("01", relativedelta(months=1)),
+    "daily": ("", relativedelta(days=1)),
+}
 
 
 def months(first: int, last: int) -> list[int]:
@@ -35,12 +43,44 @@ class Periods:
     grain: str | None
     """`None` if the column holds numbers."""
 
-    def of_value(self, value: Any) -> int:
-        if not self.grain:
-            return int(value)
-        day = value if isinstance(value, date) else date.fromisoformat(str(value)[:10])
-        year, month, of_day = _WEIGHTS[self.grain]
-        return day.year * year + day.month * month + day.day * of_day
+    def held_by(self, frame: Any, zone: str | None = None) -> list[int]:
+        """The periods that have rows, in order. The engine works them out, as times are many."""
+        rows, column = nw.from_native(frame), nw.col(self.column)
+        if self.column not in rows.collect_schema():
+            if is_empty(frame):
+                return []
+            raise DataError(
+                f"{self.subject} is incremental, but its table has no column {self.column!r}. "
+                "Correct incremental_column, or run once with incremental_unit: overwrite."
+            )
+        rows = rows.select(column).drop_nulls().unique()
+        if self.grain and rows.collect_schema()[self.column] == nw.String:
+            rows = rows.select(column.str.slice(0, 10).cast(nw.Date))
+        elif zone and self.zone_of(frame) not in (None, zone):
+            rows = rows.select(column.dt.convert_time_zone(zone))
+        periods = rows.select(period=self.of_rows(rows.to_native())).to_native()
+        return sorted(map(int, distinct(periods, "period")))
+
+    def zone_of(self, frame: Any) -> str | None:
+        """Where a period begins and ends. For Spark, it is the session's zone."""
+        return getattr(nw.from_native(frame).collect_schema()[self.column], "time_zone", None)
+
+    def ranges_of(self, frame: Any) -> list[tuple[date, date]]:
+        """The start and end of each unbroken run of periods that have rows."""
+        assert self.grain
+        to_day, length = _FIRST_DAYS[self.grain]
+        starts = {
+            datetime.fromisoformat(f"{each}{to_day}".zfill(8)) for each in self.held_by(frame)
+        }
+        bounds = sorted(starts ^ {start + length for start in starts})
+        if zone := self.zone_of(frame):
+            bounds = pc.assume_timezone(
+                pa.array(bounds, pa.timestamp("us")),
+                zone,
+                ambiguous="earliest",
+                nonexistent="latest",
+            ).to_pylist()
+        return list(zip(bounds[::2], bounds[1::2], strict=True))
 
     def of_rows(self, frame: Any) -> nw.Expr:
         """Refuses a frame that a later run could not take apart by period."""
@@ -80,31 +120,29 @@ class Window:
     """What the job is told."""
     first: int | None = None
     only: list[int] | None = None
-    stored: tuple[Any, ...] = ()
-    adds_only: bool = False
+    adds_to: Any = None
+    """The stored rows, if only periods that they lack are added."""
 
     def kept(self, frame: Any) -> Any:
         period = self.periods.of_rows(frame)
         wanted = ~nw.col(self.periods.column).is_null()
-        if self.adds_only:
-            wanted &= ~period.is_in([float(self.periods.of_value(each)) for each in self.stored])
+        if self.adds_to is not None:
+            stored = self.periods.held_by(self.adds_to, self.periods.zone_of(frame))
+            wanted &= ~period.is_in([float(each) for each in stored])
         if self.first is not None:
             wanted &= period >= self.first
         if self.only is not None:
             wanted &= period.is_in([float(each) for each in self.only])
         return nw.from_native(frame).filter(wanted).to_native()
 
-    def change(self, kept: Any) -> Append | ReplacePartitions:
-        column, period_of = self.periods.column, self.periods.of_value
-        if self.adds_only:
+    def change(self, kept: Any) -> Change:
+        column = self.periods.column
+        if self.adds_to is not None:
             return Append(kept)
         if not self.periods.grain:
             return ReplacePartitions(kept, by=list(dict.fromkeys([*self.partition_by, column])))
         # A period is replaced whole, also on the days that no longer have rows.
-        present = distinct(kept, column)
-        touched = set(map(period_of, present))
-        gone = [each for each in self.stored if period_of(each) in touched]
-        return ReplacePartitions(kept, by=[column], values=list({*present, *gone}))
+        return ReplaceRanges(kept, column=column, ranges=self.periods.ranges_of(kept))
 
 
 def calendar_window(periods: Periods, partition_by: list[str], now: datetime) -> Window:
@@ -113,12 +151,11 @@ def calendar_window(periods: Periods, partition_by: list[str], now: datetime) ->
 
 
 def stored_window(
-    periods: Periods, partition_by: list[str], now: datetime, stored: list[Any], unit: int
+    periods: Periods, partition_by: list[str], now: datetime, stored: Any, unit: int
 ) -> Window:
-    """The newest `unit` periods that the table holds, and any later ones."""
-    if unit == APPEND or not stored:
-        return Window(periods, partition_by, None, stored=tuple(stored), adds_only=True)
-    newest = sorted(set(map(periods.of_value, stored)))[-unit:]
+    """The newest `unit` periods of the `stored` rows, and any later ones."""
+    if unit == APPEND or not (newest := periods.held_by(stored)[-unit:]):
+        return Window(periods, partition_by, None, adds_to=stored)
     monthly = all(100_001 <= each <= 999_912 and 1 <= each % 100 <= 12 for each in newest)
     told = months(newest[0], max(newest[-1], recent_months(now)[-1])) if monthly else None
-    return Window(periods, partition_by, told, first=newest[0], stored=tuple(stored))
+    return Window(periods, partition_by, told, first=newest[0])

@@ -109,6 +109,21 @@ def test_a_month_of_dates_is_replaced_whole(project, base):
     ]
 
 
+@pytest.mark.parametrize(
+    ("zone", "unit", "versions"),
+    [("Asia/Tokyo", 1, [1, 1, 2, 2]), ("America/New_York", "append", [1, 1, 1, 2])],
+)
+def test_a_month_of_times_is_that_of_the_results_zone(project, zone, unit, versions):
+    times = f'pl.col("year_month").str.to_datetime(time_zone="{zone}")'
+    body = f'return input_tables["raw"].with_columns({times})'
+    keys = {"incremental_type": "date", "incremental_unit": unit, "table_format": "delta"}
+    declare(project, body, partition_by=[], **keys)
+    old = ["2025-01-15 12:00", "2025-01-31 23:30", "2025-02-28 23:30"]
+    load(project, old, 1)
+    rows = load(project, [*old[:2], "2025-02-01 00:30", "2025-03-09 12:00"], 2)
+    assert [version for _, version in rows] == versions
+
+
 def test_months_may_be_text(project):
     declare(project, 'return input_tables["raw"].cast({"year_month": pl.String})', partition_by=[])
     load(project, [202601, 202606], 1)

@@ -7,6 +7,7 @@ columns: files that hold both old and replaced rows are rewritten.
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from datetime import date
 
 
 @dataclass(frozen=True)
@@ -47,4 +48,14 @@ class AddPartitions:
     by: Sequence[str] | None = None
 
 
-Change = Overwrite | Append | ReplacePartitions | AddPartitions
+@dataclass(frozen=True)
+class ReplaceRanges:
+    """Add `rows`, and remove the old rows whose time lies in a range. A range excludes its end."""
+
+    rows: object
+    _: KW_ONLY
+    column: str
+    ranges: Sequence[tuple[date, date]]
+
+
+Change = Overwrite | Append | ReplacePartitions | AddPartitions | ReplaceRanges

@@ -21,6 +21,8 @@ class Between:
     column: str
     low: date
     high: date
+    is_spanned: bool = True
+    """Whether this is the time column, whose least and greatest value each file tells."""
 
     @classmethod
     def of(cls, column: pa.Field, interval: TZInterval, zone: tzinfo) -> "Between":
@@ -40,7 +42,7 @@ class Between:
         if self.column in file.partition:
             value = file.partition[self.column]
             return value is not None and self.low <= value < self.high
-        if file.span is None or not isinstance(self.low, datetime):
+        if not (file.span and self.is_spanned and isinstance(self.low, datetime)):
             return None
         (first, last), (low, high) = file.span, self._microseconds
         if last < low or high <= first:

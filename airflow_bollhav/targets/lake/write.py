@@ -1,6 +1,6 @@
 """One unit's write: stage new files, and note which old rows they replace."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, ValuesView
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -19,6 +19,7 @@ from airflow_bollhav.targets.lake.changes import (
     Change,
     Overwrite,
     ReplacePartitions,
+    ReplaceRanges,
 )
 from airflow_bollhav.targets.lake.committing import Pending, publish
 from airflow_bollhav.targets.lake.engines import distinct_keys, engine_for, session_of
@@ -26,7 +27,7 @@ from airflow_bollhav.targets.lake.files import DataFile, Snapshot
 from airflow_bollhav.targets.lake.native import SparkTable, native_table
 from airflow_bollhav.targets.lake.neighbours import linked
 from airflow_bollhav.targets.lake.schemas import cast_exactly, unfit
-from airflow_bollhav.targets.lake.selections import Among, Selection
+from airflow_bollhav.targets.lake.selections import Among, Between, Selection
 from airflow_bollhav.targets.lake.staging import Staging
 from airflow_bollhav.targets.protocol import Load
 
@@ -45,8 +46,6 @@ class LakeWrite:
     def write(self, result: object) -> None:
         failed_before, self._failed = self._failed, True
         for part in _parts(result):
-            rows = part.rows if isinstance(part, Change) else part
-            self._staging.session = session_of(rows) or self._staging.session
             if isinstance(part, Change):
                 self._began, self._pending.appends = True, False
                 self._apply(part)
@@ -105,14 +104,22 @@ class LakeWrite:
             return
         if isinstance(change, Overwrite):
             self._pending, self._laid_out = Pending(everything=True), False
-        files = self._stage(change.rows)
+        files = [file for part in _parts(change.rows) for file in self._stage(part)]
+        if not self._laid_out:
+            self._stage(None)
         if isinstance(change, ReplacePartitions):
             self._replace(change, files)
+        elif isinstance(change, ReplaceRanges):
+            is_spanned = change.column == self._model.target.time_column
+            for bounds in change.ranges:
+                (low,), (high,) = sorted(self._typed_keys([change.column], bounds))
+                self._remove(Between(change.column, low, high, is_spanned))
         elif isinstance(change, AddPartitions):
             files = self._unseen(self._by(change, files), files)
         self._pending.added += files
 
     def _stage(self, rows: object) -> list[DataFile]:
+        self._staging.session = session_of(rows) or self._staging.session
         if not self._laid_out:
             redefines = self._pending.everything or not self._before or self._before.is_empty
             self._staging.start_from(self._before, redefines=redefines)
@@ -137,8 +144,11 @@ class LakeWrite:
                     "the partitions to replace. Filter them out, or list their partitions too."
                 )
         if chosen.keys:
-            self._pending.added = self._excluding(self._pending.added, chosen)
-            self._pending.selections.append(chosen)
+            self._remove(chosen)
+
+    def _remove(self, selection: Selection) -> None:
+        self._pending.added = self._excluding(self._pending.added, selection)
+        self._pending.selections.append(selection)
 
     def _unseen(self, by: tuple[str, ...], files: list[DataFile]) -> list[DataFile]:
         if not files:
@@ -216,12 +226,26 @@ def _parts(result: object) -> Iterator[object]:
     def stands_alone(item: object) -> bool:
         return isinstance(item, Change) or session_of(item) is not None
 
-    # Arrow's reader is an iterator too, but has a schema even when it has no batch.
-    if not isinstance(result, Iterator | list | tuple) or isinstance(result, pa.RecordBatchReader):
+    if not _is_collection(result):
         yield result
         return
-    for alone, items in groupby(result, stands_alone):
+    for alone, items in groupby(_flattened(result), stands_alone):
         if alone:
             yield from items
         else:
             yield items
+
+
+def _flattened(items: Any) -> Iterator[object]:
+    """A Spark frame that stayed inside a list would be read through the driver."""
+    for item in items:
+        if not isinstance(item, dict) and _is_collection(item):
+            yield from _flattened(item)
+        else:
+            yield item
+
+
+def _is_collection(item: object) -> bool:
+    # Arrow's reader is an iterator too, but has a schema even when it has no batch.
+    kinds = Iterator, list, tuple, ValuesView
+    return isinstance(item, kinds) and not isinstance(item, pa.RecordBatchReader)

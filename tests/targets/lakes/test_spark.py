@@ -6,7 +6,7 @@ import pytest
 
 from airflow_bollhav.errors import DataError
 from airflow_bollhav.model import TZInterval
-from airflow_bollhav.targets.lake import Append, ReplacePartitions, open_table
+from airflow_bollhav.targets.lake import Append, Overwrite, ReplacePartitions, open_table
 from airflow_bollhav.targets.lake.committing import Pending
 from airflow_bollhav.targets.lake.native import native_table
 from airflow_bollhav.targets.lake.selections import Among
@@ -56,6 +56,15 @@ def test_spark_replaces_an_interval_without_rows_on_the_driver(lake, spark, monk
             write.commit(receipt_for(day(2)))
     assert values(model) == ["new", "old"]
     assert frame(model)["at"].max().microsecond == 1
+
+
+@pytest.mark.parametrize("packed", [Overwrite, lambda frames: iter([list(frames)])])
+def test_spark_frames_in_a_collection_stay_off_the_driver(parquet, spark, packed, monkeypatch):
+    frames = (spark.sql(f"SELECT '{value}' AS value") for value in "ab")
+    with monkeypatch.context() as patch:
+        patch.setattr("polars.DataFrame.write_parquet", None)
+        load(model := parquet.model(), packed(frames))
+    assert values(model) == ["a", "b"]
 
 
 def test_spark_keeps_the_history_of_legacy_and_unpartitioned_tables(parquet, spark):
