@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import narwhals as nw
 import polars as pl
 import pyarrow.parquet
 from pyarrow import ArrowInvalid
@@ -16,6 +17,7 @@ from airflow_bollhav.layers import frames
 from airflow_bollhav.layers.destinations import job_target
 from airflow_bollhav.layers.flat.files import read_flat_file
 from airflow_bollhav.layers.flat.in_spark import from_driver, read_in_spark
+from airflow_bollhav.layers.flat.names import respellings
 from airflow_bollhav.layers.flat.reading import Reading
 from airflow_bollhav.layers.jobs import Engine, file_kind
 from airflow_bollhav.layers.keys import FileOptions
@@ -50,6 +52,7 @@ class Files:
         found = [self._read(each, size, options) for each, size in self._matches(location)]
         if not found:
             return None
+        found = _named_alike(found)
         if self._engine == "spark":
             return frames.stacked(found)
         return frames.converted(frames.stacked(found), self._engine, None)
@@ -98,7 +101,7 @@ class Files:
             return self._read_here(reading, kind)
         # A remote cluster cannot see this machine's files.
         visible = is_remote(location) or not type(self._spark).__module__.count(".connect.")
-        if visible and kind != "delimited" and kind != "workbook":
+        if visible and (kind == "parquet" or _is_plain_json(reading, size)):
             return read_in_spark(self._spark, for_spark(location), reading)
         if visible and kind == "delimited" and size > JUDGED_BYTES:
             start = self._reading(location, options.model_copy(update={"footer_rows": 0}))
@@ -162,6 +165,25 @@ class Files:
     def _s3(self) -> Store:
         space = self._space
         return Store(storage_options(job_target(space.config, space.job), space.connections))
+
+
+def _named_alike(found: list[Any]) -> list[Any]:
+    """With each column spelled as in the first file that has it."""
+    names: dict[str, None] = {}
+    alike = []
+    for frame in found:
+        renamed = respellings(frame.columns, names)
+        alike.append(nw.from_native(frame).rename(renamed).to_native() if renamed else frame)
+        names |= dict.fromkeys(alike[-1].columns)
+    return alike
+
+
+def _is_plain_json(reading: Reading, size: int) -> bool:
+    """Whether Spark may read it with no look at its values."""
+    has_options = reading.options != FileOptions(path=reading.options.path)
+    is_judged = reading.normalize and size <= JUDGED_BYTES
+    is_json = file_kind(reading.location) in ("json", "json_lines")
+    return is_json and not (has_options or is_judged or reading.location.lower().endswith(".zip"))
 
 
 def _is_reachable(location: str) -> bool:

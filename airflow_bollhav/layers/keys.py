@@ -127,6 +127,14 @@ class FileOptions(Keys):
     """The sheet of a workbook."""
     text_columns: Columns = []
     """Columns to keep as text, whatever they look like."""
+    date_columns: Columns = []
+    """Columns of dates in any clear spelling, also a spreadsheet's serial numbers."""
+    columns: Columns = []
+    """The columns that the job needs. The file may spell them in another case, or as words."""
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [*self.columns, *self.text_columns, *self.date_columns]
 
 
 class SharedKeys(Keys):

@@ -1,6 +1,7 @@
 """Build a job's base class, bind its `process_data`, and run it."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from functools import cache, partial
@@ -10,6 +11,8 @@ from typing import Any
 
 from airflow_bollhav.errors import DefinitionError
 from airflow_bollhav.layers.bases import BuiltInBase
+from airflow_bollhav.layers.flat.names import respellings
+from airflow_bollhav.layers.frames import engine_of
 from airflow_bollhav.layers.importing import inside, load_base, load_process_data, project_modules
 from airflow_bollhav.layers.jobs import FLATFILE_LAYER
 from airflow_bollhav.layers.keys import POLICY_KEYS, SharedKeys
@@ -39,10 +42,25 @@ def _perform(space: Workspace, process_data: Callable[..., Any] | None) -> Any:
         _ship_project_code(space)
         try:
             instance.run()
+        except Exception as error:
+            _explain_spelling(error, getattr(instance, "input_tables", None))
+            raise
         finally:
             # The bound method is a cycle, in which the job's frames would outlive it.
             del instance.process_data
     return results[-1] if results else None
+
+
+def _explain_spelling(error: Exception, inputs: object) -> None:
+    """If the error quotes a column that an input spells otherwise, as a new export may."""
+    quoted = re.findall(r"""['"`]([^'"`]+)['"`]""", str(error).partition("\n")[0])
+    for alias, frame in inputs.items() if isinstance(inputs, dict) else ():
+        columns = list(map(str, frame.columns)) if engine_of(frame) else []
+        for found, wanted in respellings(columns, quoted[:1]).items():
+            error.add_note(
+                f"The input {alias!r} has the column {found!r}, not {wanted!r}. If a flat file "
+                f"spells it so, write {{path: FILE, columns: [{wanted}]}} in input_tables."
+            )
 
 
 def _check_signature(function: Callable[..., Any], space: Workspace) -> None:

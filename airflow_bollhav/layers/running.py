@@ -1,7 +1,8 @@
 """Run or test one job with no state and no database, as scripts and notebooks do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from airflow_bollhav.checks import evaluate
@@ -11,12 +12,19 @@ from airflow_bollhav.engine.direct import load_directly
 from airflow_bollhav.engine.outcomes import Applied
 from airflow_bollhav.layers import frames
 from airflow_bollhav.layers.compiler import compile_job
+from airflow_bollhav.layers.config import load_config
 from airflow_bollhav.layers.inputs import rows_to_test
 from airflow_bollhav.layers.jobs import Config, Job
 from airflow_bollhav.layers.performing import performance
 from airflow_bollhav.layers.workspace import Workspace
 from airflow_bollhav.targets.lake import Overwrite
 from airflow_bollhav.targets.lake.changes import Change
+
+
+def run(config_path: Path | str, layers: Iterable[str] | None = None) -> dict[str, Applied]:
+    """Run the jobs of these layers, or of all, in order. The first error is raised."""
+    config = load_config(config_path)
+    return {job.table: run_job(config, job) for job in config.select(layers or ())}
 
 
 def run_job(

@@ -63,6 +63,8 @@ class YamlFile:
             fix = "Indent with spaces, not tabs."
         elif "alias" in problem:
             fix = "A value that starts with * needs quotes."
+        elif "\u00a0".encode() in self.path.read_bytes():
+            fix = "The file has a no-break space, as text from a web page does. Type a plain one."
         else:
             fix = "Check the indentation, and put quotes around a value with : * # or brackets."
         opened = error.context_mark

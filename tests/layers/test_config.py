@@ -59,6 +59,7 @@ def test_column_names_stay_names(write):
         (f"{JOB}    description: */15 * * * *", 7, "needs quotes"),
         (f"{JOB}    description: Sales: by day", 7, "put quotes around"),
         (f"{JOB}\tunload: false", 7, "spaces, not tabs"),
+        (f"{JOB}    unload:\u00a0false\n    incremental: true", 8, "no-break space"),
         (f"{JOB}    incremental: sometimes", 7, "'sometimes' is not valid"),
         (f"{JOB}    incremental_unit: -2", 7, "-2 is not valid"),
         (f"{JOB}    class_name: ETLBasePolars", 7, "Did you mean 'ETLBaseParquetPolars'"),

@@ -111,6 +111,66 @@ def test_normalize_values_reads_any_clear_spelling(text):
 def test_otherwise_a_job_gets_the_text_that_it_was_written_for_and_a_warning(text, caplog):
     assert_frame_equal(read(text), pl.read_csv(text.encode()))
     assert "In input_tables, write {path: sales.csv, " in caplog.text
+    assert "'1234.5'" not in caplog.text
+
+
+def each_kind(table):
+    return {
+        "a.csv": table.write_csv(),
+        "a.xlsx": workbook([table.columns, *table.rows()]),
+        "a.json": table.write_json(),
+    }.items()
+
+
+def test_declared_columns_are_found_in_any_case_or_as_words():
+    wanted = CLEAN.rename({"id": "order_id"}).cast({"order_id": pl.String})
+    for name, content in each_kind(CLEAN.rename({"id": "Order ID", "amount": "AMOUNT"})):
+        assert_frame_equal(read(content, name, columns="amount", text_columns="order_id"), wanted)
+        with pytest.raises(DataError, match=r"no column 'amounts'.*Did you mean 'AMOUNT'"):
+            read(content, name, columns="amounts")
+
+
+def test_serial_numbers_are_dates_only_if_declared(caplog):
+    serials = CLEAN.with_columns(day=pl.Series([45322, 45323, 45353]))
+    for name, content in each_kind(serials):
+        assert_frame_equal(read(content, name, date_columns="day"), CLEAN)
+        assert caplog.messages == []
+        assert_frame_equal(read(content, name, normalize=True), serials)
+        assert "date_columns: [day]" in caplog.text
+        caplog.clear()
+
+
+def test_a_declared_date_column_holds_dates_or_is_refused():
+    assert read("at;n\n45322,75;1\n", date_columns="at").row(0) == ("2024-01-31 18:00:00", 1)
+    assert_frame_equal(read(RESPELLED[0], date_columns="day"), CLEAN)
+    compact = "day,id\n20240131,20240201\n"
+    with pytest.raises(DataError, match="'20240131' in the date column 'day'"):
+        read(compact, date_columns="day")
+    assert read(compact, date_columns="day", date_format="%Y%m%d").row(0) == (
+        "2024-01-31",
+        20240201,
+    )
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        {"day": ["31/01/2024", "01/02/2024", "02/03/2024"]},
+        {"amount": ["1234.5", "-7.25", None]},
+        {"amount": ["1234.5", "-7.25", "n/a"]},
+    ],
+)
+def test_json_text_is_normalized_or_left_with_a_warning(spelled, caplog):
+    table = CLEAN.with_columns(pl.DataFrame(spelled))
+    assert_frame_equal(read(table.write_json(), "a.json", normalize=True), CLEAN)
+    assert caplog.messages == []
+    assert_frame_equal(read(table.write_json(), "a.json", pandas=True), table)
+    assert f"column {next(iter(spelled))!r}" in caplog.text
+
+
+def test_json_may_hold_pythons_nan_and_have_another_encoding():
+    text = CLEAN.write_ndjson().replace("null", "NaN")
+    assert_frame_equal(read(text.encode("utf-16"), "a.jsonl", encoding="utf-16"), CLEAN)
 
 
 @pytest.mark.parametrize(
@@ -147,6 +207,9 @@ def test_a_doubtful_file_names_the_option_that_settles_it(content, words, option
         ("a.xlsx", CSV, "cannot be read as a workbook"),
         ("a.xlsx", workbook([["Notes"]], CELLS), "(?s)several sheets.*sheet: Sheet2"),
         ("a.json", CLEAN.write_ndjson(), "must end in .jsonl"),
+        ("a.jsonl", '{"a": 1}\n{"a": 2,}\n', "not JSON on line 2"),
+        ("a.json", '[{"a": -Infinity}]', "holds -Infinity"),
+        ("a.json", "", "is empty"),
         ("a.csv.gz", CSV, "cannot be unpacked"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",

@@ -11,6 +11,7 @@ import pytest
 
 from airflow_bollhav.errors import CheckFailedError, DataError, DefinitionError
 from airflow_bollhav.layers.bases import ETLBaseParquetPolars
+from airflow_bollhav.layers.running import run
 from tests.layers.projects import PANDAS, POLARS
 from tests.support.s3 import s3, s3_server  # noqa: F401
 
@@ -318,3 +319,24 @@ def test_a_jobs_frames_are_freed_when_it_ends(sales, monkeypatch):
         assert [frame() is None for frame in frames] == [True, True]
     finally:
         gc.enable()
+
+
+def test_files_that_spell_a_column_differently_are_one_table(project):
+    project.write("data/sales_1.csv", "order_id,amount\n1,5\n")
+    project.write("data/sales_2.csv", "AMOUNT,Order ID\n7,2\n")
+    project.job("flatfile_sales", reads="sales_*.csv").run()
+    assert project.table("flatfile_sales").rows() == [(1, 5), (2, 7)]
+
+
+@pytest.mark.parametrize("base", [POLARS, PANDAS])
+def test_a_job_that_misses_a_column_is_told_how_its_input_spells_it(project, base):
+    project.write("data/sales.csv", "Order ID,amount\n1,5\n")
+    project.job("flatfile_sales", 'input_tables["raw"]["order_id"]', reads="sales.csv", base=base)
+    with pytest.raises(Exception, match="'raw' has the column 'Order ID', not 'order_id'"):
+        project.run()
+
+
+def test_python_runs_the_chosen_layers(project):
+    project.job("bronze_a", 'return pl.DataFrame({"n": [1, 2]})').job("silver_b", reads="bronze_a")
+    assert list(run(project.path, layers=["bronze"])) == ["bronze_a"]
+    assert [applied.rows for applied in run(project.path).values()] == [2, 2]

@@ -4,11 +4,15 @@ import os
 import socket
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from airflow_bollhav.errors import SettingsError
+from airflow_bollhav.layers.config import load_config
+from airflow_bollhav.layers.incremental import Periods
+from airflow_bollhav.layers.running import compute_job
 from airflow_bollhav.layers.spark_session import TARGETS, create_session, read_profile
 from airflow_bollhav.sandbox.loopback import free_port
 from airflow_bollhav.sandbox.process import Process, wait_until_ready
@@ -110,6 +114,28 @@ def test_an_untidy_file_gives_the_types_and_rows_of_the_clean_one(project, spark
 
 
 @pytest.mark.spark
+def test_spark_reads_declared_columns_and_normalized_json(project, spark):  # noqa: F811
+    project.settings["normalize_values"] = True
+    project.write("data/a.csv", "ID,Day\n1,2026-01-31\n")
+    project.write("data/b.jsonl", '{"id": 2, "day": "2026-01-31"}')
+    project.write("data/c.json", '[{"id": "3", "day": "31/01/2026"}]')
+    body = """
+        a, b, c = input_tables.values()
+        assert a.inputFiles() and b.inputFiles(), "Spark reads a tidy file itself"
+        assert a.columns == ["id", "day"]
+        assert b.dtypes == sorted(c.dtypes)
+        return c
+    """
+    reads = {
+        "a": {"path": "a.csv", "columns": "id", "date_columns": "day"},
+        "b": "b.jsonl",
+        "c": "c.json",
+    }
+    config = load_config(project.job("flatfile_a", body, reads=reads, base="ETLBase").path)
+    assert compute_job(config, config.jobs["flatfile_a"]).collect() == [(3, "2026-01-31")]
+
+
+@pytest.mark.spark
 def test_a_large_tidy_file_is_judged_by_its_start(project, spark, monkeypatch):  # noqa: F811
     monkeypatch.setattr("airflow_bollhav.layers.file_inputs.JUDGED_BYTES", 100)
     monkeypatch.setattr("airflow_bollhav.layers.file_inputs.MAX_DRIVER_BYTES", 100)
@@ -133,6 +159,20 @@ def test_an_incremental_rerun_of_an_external_table_duplicates_nothing(project, s
         spark.sql("DROP VIEW default.sales")
     rows = project.rows("bronze_sales", "year_month", "version")
     assert rows == [(202601, 0), (202605, 1), (202606, 1)]
+
+
+@pytest.mark.spark
+def test_a_month_of_times_is_that_of_the_sessions_zone(spark):  # noqa: F811
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        rows = spark.sql("SELECT TIMESTAMP '2025-02-01 00:30:00' AS at")
+        replaced = Periods("sales", "at", "monthly").ranges_of(rows)
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", before)
+    assert replaced == [
+        (datetime(2025, 1, 31, 15, tzinfo=UTC), datetime(2025, 2, 28, 15, tzinfo=UTC))
+    ]
 
 
 def with_a_macro_in_a_udf(project):

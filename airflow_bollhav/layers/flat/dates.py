@@ -1,5 +1,7 @@
 """Dates in other spellings than ISO's."""
 
+import re
+
 import polars as pl
 
 from airflow_bollhav.layers.flat.reading import Reading
@@ -13,6 +15,48 @@ _SHAPE = (
     r"^(\d\d?[./-]\d\d?[./-]\d{4}|\d\d?/\d\d?/\d\d|\d{4}[./]\d\d?[./]\d\d?"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?,? \d{4})( \d\d?:[\d:.]+( [APap][Mm])?)?$"
 )
+ISO = r"^\d{4}-\d\d-\d\d"
+
+_SERIAL = r"^\d{5}([.,]\d+)?$"
+_LIKELY_SERIALS = (32_874, 54_789)  # 1990 to 2050.
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])date|(^|[\W_])(day|dt|on|at)$)|[a-z](Date|(Day|On|At)$)")
+
+
+def declared_dates(values: pl.Series, reading: Reading) -> pl.Series:
+    """A column of `date_columns`, as ISO text."""
+    if not reading.options.date_format and values.str.contains(_SERIAL).any():
+        values = _without_serials(values)
+    if values.str.contains(ISO).all() and not reading.options.date_format:
+        return values
+    if (dates := iso_dates(values, reading)) is not None:
+        return dates
+    if (odd := values.filter(~values.str.contains(ISO))).len():
+        raise reading.refusal(
+            f"has {odd[0]!r} in the date column {values.name!r}. Correct it, or name the form of "
+            "the dates.",
+            'date_format: "%Y%m%d"',
+        )
+    return values
+
+
+def report_serials(numbers: pl.Series, reading: Reading) -> None:
+    """Only the config can say that numbers are dates, but a column's name may suggest it."""
+    head = numbers.head(100).drop_nulls()
+    if _DATE_NAME.search(numbers.name) and head.len() and head.is_between(*_LIKELY_SERIALS).all():
+        reading.warn(
+            f"has numbers such as {head[0]} in the column {numbers.name!r}, which may be a "
+            "spreadsheet's dates. The job gets numbers, unless you declare them as dates.",
+            f"date_columns: [{numbers.name}]",
+        )
+
+
+def _without_serials(values: pl.Series) -> pl.Series:
+    """A spreadsheet counts days, and shows the count in a cell that has lost its format."""
+    days = values.str.extract(_SERIAL, 0).str.replace(",", ".").cast(pl.Float64)
+    seconds = (days * 86_400).round().cast(pl.Int64)
+    moments = pl.select(pl.datetime(1899, 12, 30) + pl.duration(seconds=seconds)).to_series()
+    spelled = _iso(moments, "%T" if (seconds % 86_400 > 0).any() else "")
+    return values.zip_with(days.is_null(), spelled)
 
 
 def iso_dates(values: pl.Series, reading: Reading) -> pl.Series | None:
@@ -34,7 +78,7 @@ def iso_dates(values: pl.Series, reading: Reading) -> pl.Series | None:
     }
     found = f"has dates such as {head[0]!r} in the column {values.name!r}"
     option = f'date_format: "{next(iter(whole), "%d/%m/%y")}"'
-    if not reading.normalize:
+    if not (reading.normalize or values.name in reading.options.date_columns):
         reading.warn(f"{found}. The job gets them as written, unless you name their form.", option)
         return None
     readings = list(whole.values())
@@ -66,5 +110,5 @@ def _parsed(values: pl.Series, spelling: str) -> pl.Series:
 
 
 def _iso(dates: pl.Series, spelling: str) -> pl.Series:
-    has_time = any(code in spelling for code in ("%H", "%I", "%T", "%R"))
+    has_time = any(code in spelling for code in ("%H", "%I", "%T", "%R", "%s"))
     return dates.dt.to_string("%Y-%m-%d %H:%M:%S%.f" if has_time else "%Y-%m-%d")

@@ -12,7 +12,13 @@ from typing import Any
 
 import polars as pl
 
-from airflow_bollhav.layers.flat.layout import SAMPLE_ROWS, cut_table, extent, find_header
+from airflow_bollhav.layers.flat.layout import (
+    SAMPLE_ROWS,
+    column_names,
+    cut_table,
+    extent,
+    find_header,
+)
 from airflow_bollhav.layers.flat.reading import MISSING, Reading
 
 SAMPLE_BYTES = 1 << 20
@@ -29,17 +35,17 @@ def read_delimited(data: bytes | mmap, reading: Reading) -> pl.DataFrame:
     """
     if encoding := reading.options.encoding:
         reading.repaired = True
-        data = _decoded(data[:], reading, encoding).encode()
+        data = decoded(data[:], reading, encoding).encode()
     source = reading.location if isinstance(data, mmap) else data
     reading.has_spaces = data.find(b" ") >= 0
-    sample = _decoded(data[:SAMPLE_BYTES], reading, whole=len(data) <= SAMPLE_BYTES)
+    sample = decoded(data[:SAMPLE_BYTES], reading, whole=len(data) <= SAMPLE_BYTES)
     separator = reading.separator = reading.options.separator or _separator(sample)
     numbered = list(
         islice(_rows(sample, separator), SAMPLE_ROWS + (reading.options.header_row or 0))
     )
     rows = [row for _, row in numbered]
     at = find_header(rows, reading)
-    header, body = rows[at], rows[at + 1 :]
+    header, body = column_names(rows[at], reading), rows[at + 1 :]
     line_ends = set(re.findall(r"\r\n?|\n", sample[:50_000].rstrip("\r")))
     if "\0" in "".join(header):
         fault = "is not UTF-8 text. Save it as UTF-8, or name its encoding."
@@ -62,11 +68,11 @@ def read_delimited(data: bytes | mmap, reading: Reading) -> pl.DataFrame:
         elif missing and any(cells[name].has_nulls() for name in numbers):
             reading.repaired = reading.repaired or data.find(missing.encode()) >= 0
     if cells is None or any(not _is_empty(extra) for extra in cells[:, len(header) :]):
-        cells = _parsed_slowly(_decoded(data[:], reading), separator, at, len(header), reading)
+        cells = _parsed_slowly(decoded(data[:], reading), separator, at, len(header), reading)
     return cut_table(cells, header, reading)
 
 
-def _decoded(data: bytes, reading: Reading, encoding: str = "utf-8", *, whole: bool = True) -> str:
+def decoded(data: bytes, reading: Reading, encoding: str = "utf-8", *, whole: bool = True) -> str:
     try:
         return (
             codecs.getincrementaldecoder(encoding)()
@@ -125,9 +131,10 @@ def _numbers(
     """The columns that start with plain numbers, which Polars parses faster as it reads."""
     found: dict[str, pl.DataType] = {}
     points_are_decimal = reading.separator == "," and reading.options.decimal != ","
+    declared = (*reading.options.text_columns, *reading.options.date_columns)
     for index, name in enumerate(header):
         values = [row[index] for row in body if index < len(row) and row[index] != missing]
-        if not any(values) or name.strip() in reading.options.text_columns:
+        if not any(values) or name in declared:
             continue
         if reading.options.date_format and values[0].isdigit():  # It may be a date like 20260131.
             continue

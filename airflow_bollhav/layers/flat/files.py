@@ -1,7 +1,6 @@
 """A flat file's bytes as a frame, by the ending of its name."""
 
 import bz2
-import codecs
 import gzip
 import io
 import zipfile
@@ -12,6 +11,7 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from airflow_bollhav.layers.flat.delimited import read_delimited
+from airflow_bollhav.layers.flat.objects import read_json
 from airflow_bollhav.layers.flat.reading import Reading
 from airflow_bollhav.layers.flat.values import with_types
 from airflow_bollhav.layers.flat.workbook import read_workbook
@@ -25,8 +25,11 @@ def read_flat_file(data: bytes | mmap, reading: Reading) -> pl.DataFrame:
     if PurePosixPath(reading.location).suffix.lower() in (".gz", ".bz2", ".zip"):
         data = _unpacked(data[:], reading)
     if kind in ("json", "json_lines"):
-        return _read_json(data[:], reading, lines=kind == "json_lines")
-    table = read_workbook(data[:], reading) if kind == "workbook" else read_delimited(data, reading)
+        table = read_json(data[:], reading, lines=kind == "json_lines")
+    elif kind == "workbook":
+        table = read_workbook(data[:], reading)
+    else:
+        table = read_delimited(data, reading)
     return with_types(table, reading)
 
 
@@ -54,15 +57,3 @@ def _only_member(archive: zipfile.ZipFile, reading: Reading) -> io.BufferedIOBas
         raise reading.refusal(f"holds {len(names)} files. Pack exactly one.")
     member: io.BufferedIOBase = archive.open(names[0])  # type: ignore[assignment]
     return member
-
-
-def _read_json(data: bytes, reading: Reading, *, lines: bool) -> pl.DataFrame:
-    read = pl.read_ndjson if lines else pl.read_json
-    try:
-        return read(io.BytesIO(data.removeprefix(codecs.BOM_UTF8)), infer_schema_length=None)
-    except (pl.exceptions.PolarsError, RuntimeError) as error:
-        wanted = "one object on each line" if lines else "one array of objects"
-        raise reading.refusal(
-            f"is not UTF-8 JSON with {wanted} ({str(error).splitlines()[0]}). Correct it. "
-            "A file with an object on each line must end in .jsonl, and any other in .json."
-        ) from None

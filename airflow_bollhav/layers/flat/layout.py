@@ -7,6 +7,7 @@ from statistics import median_low
 
 import polars as pl
 
+from airflow_bollhav.layers.flat.names import respellings
 from airflow_bollhav.layers.flat.reading import Reading
 
 Row = Sequence[str | None]
@@ -50,6 +51,13 @@ def find_header(rows: Sequence[Row], reading: Reading) -> int:
     header = next((at for at in wide if not _is_caption(rows[at])), wide[0])
     _check_header(rows, header, tabular, reading)
     return header
+
+
+def column_names(header: Row, reading: Reading) -> list[str]:
+    """The header's cells, with those that the config names spelled as it has them."""
+    names = [cell or "" for cell in header]
+    renamed = respellings(names, reading.options.named_columns)
+    return [renamed.get(name, name) for name in names]
 
 
 def _is_caption(row: Row) -> bool:

@@ -19,6 +19,8 @@ class Reading:
     """The config's `normalize_values`. Without it, jobs get the text that they were written for."""
     blanks_in_text: bool = False
     """`NA` and the like are missing values in every column, as pandas has it."""
+    quotes_mean_text: bool = False
+    """As in JSON, where `"12"` is not a number."""
     separator: str | None = None
     """Set once it is known. A workbook has none."""
     has_spaces: bool = True

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from airflow_bollhav.core.declaration import suggest
-from airflow_bollhav.layers.flat.dates import iso_dates
+from airflow_bollhav.layers.flat.dates import ISO, declared_dates, iso_dates, report_serials
 from airflow_bollhav.layers.flat.numbers import is_number, plain_numbers, spelled_numbers
 from airflow_bollhav.layers.flat.reading import MISSING, Reading
 
@@ -17,18 +17,24 @@ _MAY_BE_MORE = r"(?i)^([-+−(]?[$€£¥]?-?[\d.,]+([^a-z]|e[-+\d]|$)|[a-z]{3,9
 
 
 def with_types(table: pl.DataFrame, reading: Reading) -> pl.DataFrame:
-    for name in reading.options.text_columns:
+    for name in reading.options.named_columns:
         if name not in table.columns:
-            near = suggest(name, table.columns)
-            raise reading.refusal(f"has no column {name!r}, which text_columns lists.{near}")
+            raise reading.refusal(
+                f"has no column {name!r}, which its entry in input_tables names. Correct one of "
+                f"them.{suggest(name, table.columns)}"
+            )
     reading.repaired |= bool(reading.options.text_columns)
-    undecided = table.select(pl.col(pl.String)).drop(reading.options.text_columns)
+    undecided = table.drop(reading.options.text_columns).select(pl.col(pl.String))
     columns = [_Column(raw, reading) for raw in undecided]
     # Columns such as 1.234 follow those of the file that can only be read one way.
     sure = {column.marks[0] for column in columns if len(column.marks) == 1}
     if any(kind.is_float() for kind in table.dtypes):
         sure.add(".")
-    return table.with_columns(column.typed(sure) for column in columns)
+    table = table.with_columns(column.typed(sure) for column in columns)
+    for column in table:
+        if column.dtype.is_numeric():
+            report_serials(column, reading)
+    return table
 
 
 class _Column:
@@ -38,9 +44,9 @@ class _Column:
         self.raw, self.reading = raw, reading
         head = self._cleaned(raw.drop_nulls().head(_HEAD)).drop_nulls()
         is_text = head.str.contains(_MAY_BE_MORE).sum() * 2 < head.len()
-        self.values = (
-            head.clear() if is_text and not reading.options.date_format else self._cleaned(raw)
-        )
+        self.is_dated = raw.name in reading.options.date_columns
+        may_be_dates = self.is_dated or reading.options.date_format
+        self.values = head.clear() if is_text and not may_be_dates else self._cleaned(raw)
         self.head = head if head.len() else self.values.drop_nulls().head(_HEAD)
         self.plain = None if is_text or plain_numbers(head) is None else plain_numbers(self.values)
         self.marks = [] if is_text else self._decimal_marks()
@@ -49,12 +55,21 @@ class _Column:
         values, declared = self.values, self.reading.options.date_format
         if values.null_count() == values.len():
             return self._text()
-        if declared and (dates := self._dates()) is not None:
+        if self.is_dated:
+            return self._noted(days := declared_dates(values, self.reading), days)
+        # With date_columns, the form is theirs alone.
+        if (
+            declared
+            and not self.reading.options.date_columns
+            and (dates := self._dates()) is not None
+        ):
             return dates
+        if self.reading.quotes_mean_text:
+            return self._as_quoted()
         for typed in (self._booleans(), self._numbers(sure_marks)):
             if typed is not None:
                 return self._noted(values, typed)
-        if self.head.str.contains(r"^\d{4}-\d\d-\d\d").all():
+        if self.head.str.contains(ISO).all():
             return self._noted(values, values)
         if not declared and (dates := self._dates()) is not None:
             return dates
@@ -76,7 +91,20 @@ class _Column:
             return values.str.strip_chars()
         return values
 
+    def _as_quoted(self) -> pl.Series:
+        if self.marks or self.plain is not None:
+            self.reading.warn(
+                f"has numbers in quotes in the column {self.raw.name!r}, so the job gets that "
+                "column as text. Remove the quotes, or declare the column as text.",
+                f"text_columns: [{self.raw.name}]",
+            )
+        elif self.reading.options.date_format or self._dates() is None:
+            self._report_odd_value()
+        return self.raw
+
     def _text(self) -> pl.Series:
+        if self.reading.quotes_mean_text:
+            return self.raw
         if self.reading.normalize:
             trimmed = _without(self._trimmed(self.raw), ())
             return self._noted(trimmed, trimmed)
@@ -110,7 +138,8 @@ class _Column:
         if plain is not None and not (commas and "," in self.marks):
             return plain
 
-        sample = values.filter(values.str.contains(r"\D"))
+        spelled = r"\D" if plain is not None else r"[^\d.-]|.-|\..*\."
+        sample = values.filter(values.str.contains(spelled))
         found = f"has numbers such as {sample.first()!r} in the column {values.name!r}"
         if reading.separator == "," and not (reading.normalize or reading.options.decimal):
             if plain is None and sample.len():

@@ -7,7 +7,7 @@ import polars as pl
 
 from airflow_bollhav.core.declaration import suggest
 from airflow_bollhav.layers.extras import import_extra
-from airflow_bollhav.layers.flat.layout import SAMPLE_ROWS, cut_table, find_header
+from airflow_bollhav.layers.flat.layout import SAMPLE_ROWS, column_names, cut_table, find_header
 from airflow_bollhav.layers.flat.reading import Reading
 
 # It warns of every empty column, such as a margin.
@@ -37,7 +37,7 @@ def read_workbook(data: bytes, reading: Reading) -> pl.DataFrame:
         raise reading.refusal(
             f"cannot be read as a workbook ({cause}). Save it again as .xlsx, with no password."
         ) from None
-    return cut_table(cells, as_text.row(at), reading)
+    return cut_table(cells, column_names(as_text.row(at), reading), reading)
 
 
 def _sheet(book: Any, reading: Reading) -> str:
