@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import polars as pl
 
 from airflow_bollhav.checks.rows import SAMPLE_SIZE, Tables
 from airflow_bollhav.checks.values import Kind
+from airflow_bollhav.core.caching import kept
 from airflow_bollhav.core.checks import (
     AcceptedValues,
     Check,
@@ -43,7 +44,7 @@ class PolarsRows:
         self._tables = tables
         self._named = {self.own_name: self._frame}
 
-    @cached_property
+    @kept
     def columns(self) -> Mapping[str, Kind]:
         return {name: _kind(dtype) for name, dtype in self._frame.collect_schema().items()}
 
