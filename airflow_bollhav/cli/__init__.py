@@ -15,6 +15,7 @@ def build_app() -> typer.Typer:
         help="Load each time interval of a model exactly once.",
         no_args_is_help=True,
         add_completion=False,
+        rich_markup_mode=None,  # Rich would take a tag expression for markup, and drop it.
         # Rich's tracebacks can print local variables, and so a DSN.
         pretty_exceptions_enable=False,
     )

@@ -8,7 +8,7 @@ from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.errors import LimitError
 
 MAX_COLUMNS = 500
-_EARLIEST, _LATEST = datetime(3, 1, 1, tzinfo=UTC), datetime(9997, 1, 1, tzinfo=UTC)
+EARLIEST, LATEST = datetime(3, 1, 1, tzinfo=UTC), datetime(9997, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ class Axis:
         """The finest unit that cuts `window` into about `most` columns or fewer."""
         length = window.until - window.since
         too_long = length > MAX_COLUMNS * _UNITS[-1].length
-        if too_long or window.since < _EARLIEST or window.until > _LATEST:
+        if too_long or window.since < EARLIEST or window.until > LATEST:
             raise LimitError(
                 f"{window.since.date()} to {window.until.date()} cannot be drawn. Choose at most "
-                f"{MAX_COLUMNS} years, between the years {_EARLIEST.year} and {_LATEST.year}."
+                f"{MAX_COLUMNS} years, between the years {EARLIEST.year} and {LATEST.year}."
             )
         most = min(most, MAX_COLUMNS)
         unit = next((each for each in _UNITS if length <= most * each.length), _UNITS[-1])
@@ -57,6 +57,11 @@ class Axis:
 
     def ticks(self, most: int) -> list[tuple[datetime, str]]:
         """Round times to label. The first of a day or a year is named as that."""
+        if len(found := self._round_times(most)) < 2:  # One label gives no scale.
+            found = self._round_times(most * 3)
+        return found[:: -(-len(found) // (most + 1)) or 1]
+
+    def _round_times(self, most: int) -> list[tuple[datetime, str]]:
         coarse = Axis.over(self.window, self.zone, most)
         grid, found = Grid(coarse.unit.chunk, self.zone), []
         for at in (each.since for each in coarse.columns if grid.floor(each.since) == each.since):
@@ -66,4 +71,4 @@ class Axis:
             elif style == "%b" and local.month == 1:
                 style = "%Y"
             found.append((at, local.strftime(style).replace(" 0", " ")))
-        return found[:: -(-len(found) // (most + 1)) or 1]
+        return found

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from airflow_bollhav.core.intervals import TZInterval, label
-from airflow_bollhav.errors import DefinitionError
+from airflow_bollhav.errors import DefinitionError, SettingsError
+from airflow_bollhav.insight.axis import EARLIEST, LATEST
 from airflow_bollhav.insight.catalog import Catalog, Entry
 from airflow_bollhav.insight.coverage import spans
 from airflow_bollhav.insight.standing import Standing, can_be_stale, standing
@@ -61,6 +62,11 @@ def why(
     may_see: Callable[[str], bool] = lambda name: True,
 ) -> Step:
     """The interval that holds `at` or, with none, the oldest that is not applied."""
+    if at and not EARLIEST <= at < LATEST:
+        raise SettingsError(
+            f"{at.date()} is out of range. Give a time between the years {EARLIEST.year} and "
+            f"{LATEST.year}."
+        )
     return _Tracer(catalog, may_see).explain(entry, at or _most_telling(catalog, entry), 0)
 
 

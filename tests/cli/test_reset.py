@@ -52,3 +52,9 @@ def test_a_model_that_cannot_load_twice_stops_the_whole_reset(bollhav, warehouse
 def test_reset_never_means_everything_by_default(bollhav):
     bollhav.declare(CHAIN)
     assert bollhav("reset", "--yes").code == 2
+
+
+def test_a_model_with_no_state_is_refused(bollhav):
+    bollhav.declare("a = batched(state=None)")
+    done = bollhav("reset", "a", "--yes")
+    assert (done.code, done.err) == (2, "raw.a keeps no state, so it has nothing to reset.\n")

@@ -64,3 +64,13 @@ def test_a_missing_database_and_a_broken_file_are_reported(bollhav):
     done = bollhav("status")
     assert (done.code, list(strips(done))) == (1, ["raw.a", "raw.b"])
     assert "feed each other" in done.err
+
+
+def test_help_keeps_the_brackets_of_a_tag_expression(bollhav):
+    assert "'[raw & not:slow]'" in bollhav("status", "--help").out
+
+
+def test_the_ruler_has_more_than_one_label(bollhav):
+    bollhav.declare("a = batched(begin='2023-11-10')\nb = batched('b' * 40, begin='2023-11-10')")
+    ruler = bollhav("status", now="2023-12-25").out.splitlines()[1]
+    assert len(re.findall("Nov|Dec", ruler)) > 1

@@ -24,6 +24,21 @@ def test_why_works_before_any_run(bollhav):
     assert (step["state"], step["waits_for"][0]["model"]) == ("pending", "raw.a")
 
 
+def test_a_failed_check_is_told_once(bollhav):
+    bollhav.declare("a = batched(checks=[{'row_count': {'min': 2}}])")
+    bollhav("run")
+    assert bollhav("why", "a").out.count("row_count") == 1
+
+
+def test_a_broken_project_fails_even_for_an_applied_interval(bollhav):
+    bollhav.declare(
+        "a = batched()\nc, d = batched('c', upstream=on('d')), batched('d', upstream=on('c'))"
+    )
+    bollhav("run")
+    done = bollhav("why", "a", "--json")
+    assert (done.code, done.json["state"]) == (1, "applied")
+
+
 def test_an_error_cannot_steer_the_terminal(bollhav):
     bollhav.declare("def read():\n    raise ValueError('\\x1b[2J [red]')\na = batched(read=read)")
     bollhav("run")
@@ -32,7 +47,11 @@ def test_an_error_cannot_steer_the_terminal(bollhav):
 
 @pytest.mark.parametrize(
     ("words", "message"),
-    [(["raw.bb", "2024-01-02"], "Did you mean 'raw.b'?"), (["raw.b", "01/02/2024"], "ambiguous")],
+    [
+        (["raw.bb", "2024-01-02"], "Did you mean 'raw.b'?"),
+        (["raw.b", "01/02/2024"], "ambiguous"),
+        (["raw.b", "9999-12-31"], "9999-12-31 is out of range"),
+    ],
 )
 def test_a_wrong_name_or_time_is_refused(bollhav, words, message):
     bollhav.declare(BAD_SECOND_DAY)

@@ -23,7 +23,7 @@ def register(app: typer.Typer) -> None:
 def reset(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[MODEL]...", help="Models by name. Or choose them with --tags."),
+        typer.Argument(metavar="MODEL", help="Models by name. Or choose them with --tags."),
     ] = None,
     models: options.Folder = None,
     tags: options.Tags = None,
@@ -56,6 +56,8 @@ def reset(
         ]
         doomed = {}
         for model in map(scope.named, names) if names else timed:
+            if names and not model.stateful:
+                raise SettingsError(f"{model.name} keeps no state, so it has nothing to reset.")
             with Books(model, scope.connections) as books:
                 if intervals := _resettable(books, request, scope.now):
                     doomed[model] = intervals
@@ -85,7 +87,10 @@ def reset(
 
 def _confirmed() -> bool:
     print("Reset these? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    answer = sys.stdin.readline()
+    if not (answer and sys.stdin.isatty()):  # No echo has ended the line.
+        print(file=sys.stderr)
+    return answer.strip().lower() in ("y", "yes")
 
 
 def _resettable(books: "Books", request: "Request", now: "datetime") -> "list[TZInterval | None]":

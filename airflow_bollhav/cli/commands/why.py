@@ -22,7 +22,7 @@ def why(
         str | None,
         typer.Argument(
             help="Any time inside the interval, in the model's zone. By default, the oldest "
-            "interval that is not applied."
+            "interval that is stale or not applied."
         ),
     ] = None,
     models: options.Folder = None,
@@ -54,7 +54,7 @@ def why(
         print_json(step)
     else:
         print(wording.inert("\n".join(_lines(step))))
-    raise typer.Exit(int(step.state is not Standing.APPLIED))
+    raise typer.Exit(int(step.state is not Standing.APPLIED or not scope.is_sound))
 
 
 def _lines(step: "Step") -> Iterator[str]:
@@ -73,7 +73,9 @@ def _facts(step: "Step") -> Iterator[str]:
         took = f"{wording.counted(step.rows or 0, 'row')} in {step.seconds or 0:.2f} s, "
         yield f"{took if step.rows is not None else ''}at {step.applied_at:%Y-%m-%d %H:%M:%S} UTC"
     if step.error:
-        yield f"{step.error.type}: {step.error.message}"
+        # The checks below tell the rest of a failed check's message.
+        message = step.error.message.partition("\n")[0] if step.checks else step.error.message
+        yield f"{step.error.type}: {message}"
     for check in step.checks:
         if not check["passed"]:
             verdict = "WARN" if check["severity"] == "warn" else "FAIL"
