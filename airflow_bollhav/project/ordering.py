@@ -12,12 +12,12 @@ def in_order(models: Sequence[Model]) -> tuple[list[Model], list[Problem]]:
     by_name = {model.name: model for model in sorted(models, key=lambda model: model.name)}
     problems: list[Problem] = []
     while True:
-        graph = {
-            name: [s.name for s in model.upstream if s.name in by_name and s.name != name]
-            for name, model in by_name.items()
-        }
+        # Ties go by name, as in bollhav, since a project may lean on that order unawares.
+        sorter = TopologicalSorter[str](dict.fromkeys(by_name, ()))
+        for name, model in by_name.items():
+            sorter.add(name, *({each.name for each in model.upstream} & by_name.keys() - {name}))
         try:
-            return [by_name[name] for name in TopologicalSorter(graph).static_order()], problems
+            return [by_name[name] for name in sorter.static_order()], problems
         except CycleError as error:
             cycle = error.args[1]
         message = f"These models feed each other: {' -> '.join(cycle)}. Remove one of the sources."

@@ -19,6 +19,7 @@ def test_both_products_do_the_same(results, seed):
         assert theirs["error"] is None, given
         for part in theirs:
             assert ours[part] == theirs[part], (part, given)
+        assert list(ours["models"]) == list(theirs["models"]), given
 
 
 def test_the_scenarios_reach_blocked_pending_and_applied_rows(results):

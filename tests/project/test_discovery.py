@@ -25,6 +25,11 @@ def test_models_and_lists_of_them_come_upstreams_first(load, tmp_path):
     assert (names(project), project.problems) == (["z", "b", "a"], [])
 
 
+def test_models_that_sources_do_not_order_come_by_name(load):
+    project = load(m="m = [batched('z'), batched('a', upstream=on('z')), batched('b')]")
+    assert names(project) == ["b", "z", "a"]
+
+
 @pytest.mark.parametrize("line", ["from models.a import a", "from .a import a"])
 def test_a_model_that_another_file_imports_is_one_model(load, line):
     project = load(a="a = batched()", b=f"{line}\nb = batched('b')")
