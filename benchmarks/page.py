@@ -74,18 +74,27 @@ def measure() -> list[dict]:
         tables = fill(state)
         options = {"config": {"bollhav.state_connections": "STATE"}, "env": {"STATE": state.dsn}}
         with Airflow(no_dags, postgres.database("airflow"), **options) as airflow:
-            stages = _draw(airflow.url, airflow.api.token, lambda: _touch(state, tables))
+            # A change to the oldest rows voids all that the server knows of stale intervals.
+            cold = _draw(airflow.url, airflow.api.token, lambda: _touch(state, tables, 1))
+            warm = _draw(airflow.url, airflow.api.token, lambda: _touch(state, tables, INTERVALS))
         bare = min(_count(state, tables) for _ in range(ROUNDS))
     size = f"{MODELS} models of {INTERVALS:,} intervals"
-    names = {
-        "screen": f"Coverage page, {size}: the first screen, against a bare count",
-        "stale": f"Coverage page, {size}: its stale intervals, against a bare count",
-        "all": f"Coverage page, {size}: every model, against a bare count",
-        "done": f"Coverage page, {size}: stale intervals off screen too, against a bare count",
+    stages = {
+        "screen": "the first screen",
+        "stale": "its stale intervals",
+        "all": "every model",
+        "done": "stale intervals off screen too",
     }
     return [
-        {"name": name, "ours": stages[stage], "reference": bare, "unit": "s", "target": None}
-        for stage, name in names.items()
+        {
+            "name": f"Coverage page, {size}, {visit}: {name}, against a bare count",
+            "ours": seconds[stage],
+            "reference": bare,
+            "unit": "s",
+            "target": None,
+        }
+        for visit, seconds in (("after a scheduled run", warm), ("with all to check", cold))
+        for stage, name in stages.items()
     ]
 
 
@@ -126,9 +135,9 @@ def _draw(url: str, token: str, before_each: Callable[[], None]) -> dict[str, fl
     return {stage: min(each[stage] for each in rounds) / 1000 for stage in rounds[0]}
 
 
-def _touch(state: Warehouse, tables: list[str]) -> None:
-    """Change every table, so that nothing that the server remembers is of use."""
-    change = f"SET applied_at = applied_at + '1 microsecond' WHERE id = {INTERVALS}"
+def _touch(state: Warehouse, tables: list[str], row: int) -> None:
+    """Change one row of every table."""
+    change = f"SET applied_at = applied_at + '1 microsecond' WHERE id = {row}"
     state.execute(";".join(f"UPDATE {table} {change}" for table in tables))
 
 

@@ -53,6 +53,12 @@ class Catalog:
         self._database = database
         self.entries = self._read(declared)
 
+    @property
+    def place(self) -> tuple[str, int, str]:
+        """Which database this is."""
+        info = self._database.conn.info
+        return info.host, info.port, info.dbname
+
     def sql(self, statement: str, entry: Entry | None = None, /, **parts: object) -> str:
         """A named statement, with the entry's `table` and `name` filled in."""
         own = {"table": entry.table, "name": self.literal(entry.name)} if entry else {}

@@ -1,7 +1,7 @@
 """Models against time, counted in SQL."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
@@ -10,7 +10,7 @@ from airflow_bollhav.core.grid import Grid
 from airflow_bollhav.core.intervals import TZInterval, between, hull, overlap
 from airflow_bollhav.insight.axis import Axis
 from airflow_bollhav.insight.catalog import Catalog, Entry
-from airflow_bollhav.insight.standing import Standing, extents, overlapping, standing
+from airflow_bollhav.insight.standing import Standing, extents, overlapping, stale_standings
 from airflow_bollhav.plan import windows
 from airflow_bollhav.state.queries import as_times, to_interval
 
@@ -60,17 +60,18 @@ def usual_zone(entries: Iterable[Entry]) -> tzinfo:
 
 
 def coverage(
-    catalog: Catalog, entries: Sequence[Entry], axis: Axis, *, stale: bool = True
+    catalog: Catalog, entries: Sequence[Entry], axis: Axis, stale: Mapping[Entry, str] | None = None
 ) -> dict[Entry, list[Cell]]:
-    """Each model's cells, oldest first. Without `stale`, which costs most, those count applied."""
+    """Each model's cells, oldest first. `stale` stands in for the costly `stale_standings`."""
     known = spans(catalog, entries)
+    relations = stale_standings(catalog, entries) if stale is None else stale
     edges = as_times(column.since for column in axis.columns[1:])
     counting = [
         catalog.sql(
             "cells",
             index=index,
             edges=edges,
-            standing=standing(catalog, entry) if stale else entry.table,
+            standing=relations.get(entry, entry.table),
             within=overlapping(_narrowing(axis.window, known[entry].planned)),
         )
         for index, entry in enumerate(entries)
@@ -93,10 +94,8 @@ def totals(cells: Iterable[Cell]) -> Counter[Standing]:
 
 def overdue_blocks(catalog: Catalog, entry: Entry, window: TZInterval) -> int:
     """How many intervals are blocked by more than the clock."""
-    count: int = catalog.fetch(catalog.sql("overdue_blocks", entry, within=overlapping(window)))[0][
-        0
-    ]
-    return count
+    [(count,)] = catalog.fetch(catalog.sql("overdue_blocks", entry, within=overlapping(window)))
+    return int(count)
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from airflow_bollhav.core.batching import Batch, ChunkFix, ChunkFlex, Contract, TimeChunking
@@ -27,6 +28,10 @@ class Registered:
     metadata: Mapping[str, Any]
     details: Mapping[str, Any]
 
+    def __hash__(self) -> int:
+        return hash(self.full_name)
+
+    @lru_cache(maxsize=4096)  # noqa: B019  Each of the page's requests reads the same rows again.
     def rebuild(self, schema_suffix: str) -> Model:
         """It plans like the original, and has no work to do."""
         try:

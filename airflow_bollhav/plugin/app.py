@@ -1,16 +1,18 @@
 """The page's routes. All need a login, and none writes: a rerun goes through Airflow's own API."""
 
 from collections.abc import Awaitable, Callable
+from hashlib import sha256
 from pathlib import Path
 
 from airflow.api_fastapi.core_api.security import get_user
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
 from airflow_bollhav.errors import BollhavError
 from airflow_bollhav.plugin import details, overview
 
 _STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
+_VERSION = sha256(b"".join(map(Path.read_bytes, sorted(_STATIC.values())))).hexdigest()[:12]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'self'",
     "X-Content-Type-Options": "nosniff",
@@ -23,15 +25,18 @@ app.include_router(details.router, prefix="/api")
 
 
 @app.get("/")
-def page() -> FileResponse:
-    return static("index.html")
+def page() -> HTMLResponse:
+    html = _STATIC["index.html"].read_text("utf-8")
+    return HTMLResponse(html.replace('"static/', f'"static/{_VERSION}/'))
 
 
-@app.get("/static/{name}")
-def static(name: str) -> FileResponse:
+@app.get("/static/{version}/{name}")
+def static(version: str, name: str) -> FileResponse:
+    """Each request costs a check of the login, so a browser keeps the files until one changes."""
     if name not in _STATIC:
         raise HTTPException(404)
-    return FileResponse(_STATIC[name])
+    lasting = {"Cache-Control": "private, max-age=31536000, immutable"}
+    return FileResponse(_STATIC[name], headers=lasting if version == _VERSION else None)
 
 
 @app.exception_handler(BollhavError)
@@ -44,5 +49,6 @@ async def add_headers(
     request: Request, call_next: Callable[[Request], Awaitable[Response]]
 ) -> Response:
     response = await call_next(request)
-    response.headers.update(_HEADERS)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
     return response

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import JSONResponse
@@ -14,7 +14,7 @@ from airflow_bollhav.core.times import read_zone, zone_name
 from airflow_bollhav.insight import coverage, lineage
 from airflow_bollhav.insight.axis import MAX_COLUMNS, Axis
 from airflow_bollhav.insight.catalog import Entry
-from airflow_bollhav.insight.standing import Standing, can_be_stale
+from airflow_bollhav.insight.standing import Standing, can_be_stale, stale_standings
 from airflow_bollhav.plugin.access import View, Visitor, VisitorDep
 
 Json = dict[str, Any]
@@ -34,7 +34,8 @@ class Window(BaseModel):
 class CellsWanted(Window):
     store: str
     models: list[str]
-    stale: bool = True
+    stale: Literal["too", "not", "only"] = "too"
+    """With `not`, stale intervals count as applied. `only` leaves out the models that have none."""
 
 
 @router.get("/models")
@@ -77,7 +78,9 @@ def cells(visitor: VisitorDep, wanted: CellsWanted) -> JSONResponse:
     cut, states = wanted.axis(), list(Standing)
     with visitor.open(wanted.store) as view:
         entries = [view.entry(name) for name in dict.fromkeys(wanted.models)]
-        found = coverage.coverage(view.catalog, entries, cut, stale=wanted.stale)
+        stale = {} if wanted.stale == "not" else stale_standings(view.catalog, entries)
+        counted = list(stale) if wanted.stale == "only" else entries
+        found = coverage.coverage(view.catalog, counted, cut, stale)
     return JSONResponse(
         {
             entry.name: [

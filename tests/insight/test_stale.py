@@ -9,7 +9,8 @@ from airflow_bollhav.core.connections import EnvironmentConnections
 from airflow_bollhav.core.request import Request
 from airflow_bollhav.engine.books import Books
 from airflow_bollhav.engine.setup import preview
-from airflow_bollhav.insight.standing import standing
+from airflow_bollhav.insight import staleness
+from airflow_bollhav.insight.standing import stale_standings
 from airflow_bollhav.model import ChunkFlex, UpstreamContract
 from tests.insight.support import catalog_of, strip
 from tests.support.models import batched, on, timeless
@@ -39,13 +40,19 @@ def planners(model):
     return {unit.interval and unit.interval.since for unit in units if unit.reason == "stale"}
 
 
-def pages(catalog, model):
-    rows = standing(catalog, catalog.entries[model.name])
-    return {row[0] for row in catalog.fetch(f"SELECT since FROM {rows} s WHERE status = 'stale'")}
+def pages(catalog, models):
+    found = {model.name: set() for model in models}
+    for entry, rows in stale_standings(catalog, list(catalog.entries.values())).items():
+        stale = catalog.fetch(f"SELECT since FROM {rows} s WHERE status = 'stale'")
+        found[entry.name] = {since for (since,) in stale}
+    return found
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_after_any_history_the_page_and_the_planner_agree(warehouse, seed):
+def test_after_any_history_the_page_and_the_planner_agree(warehouse, monkeypatch, seed):
+    # So that each answer builds on the one before, and takes several scans.
+    monkeypatch.setattr(staleness, "_PERIOD", "'36 hours'")
+    monkeypatch.setattr(staleness, "_MODELS_PER_SCAN", 3)
     chance, downstream = random.Random(seed), readers()
     a, flex = batched(), batched("flex", time={"flexibility": ChunkFlex()})
     dim = timeless(refresh=None)
@@ -60,7 +67,7 @@ def test_after_any_history_the_page_and_the_planner_agree(warehouse, seed):
         try_run(dim, state_mode="bulldozer", now=NOW)
         try_run(*chance.sample(downstream, 2), **chance.choice([window, {"now": NOW}]))
         with catalog_of(warehouse, NOW) as catalog:
-            found = {model.name: pages(catalog, model) for model in downstream}
+            found = pages(catalog, downstream)
         assert found == {model.name: planners(model) for model in downstream}
         ever_stale |= {name for name, stale in found.items() if stale}
     assert ever_stale == {model.name for model in downstream} - {"raw.of_dim"}
@@ -76,6 +83,18 @@ def test_an_upstream_that_lands_again_while_its_reader_is_at_work_makes_it_stale
     run(a, batched("b", upstream=on("a"), read=reads_slowly), now="2024-01-02")
     with catalog_of(warehouse, "2024-01-02") as catalog:
         assert strip(catalog, "raw.b") == "s"
+
+
+def test_a_new_interval_has_no_old_receipt_read_again(warehouse):
+    a, b = batched(begin="2024-01-16"), batched("b", begin="2024-01-16", upstream=on("a"))
+    run(a, b, now="2024-01-18")
+    run(a, since="2024-01-17", now="2024-01-18")
+    with catalog_of(warehouse, "2024-01-18") as catalog:
+        assert strip(catalog, "raw.b") == "as"
+    warehouse.execute("UPDATE z_bollhav.ledger SET digests = NULL")
+    run(a, b, state_mode="discover", now="2024-01-19")  # The 18th begins a period.
+    with catalog_of(warehouse, "2024-01-19") as catalog:
+        assert strip(catalog, "raw.b") == "asa"
 
 
 def test_an_environment_with_a_suffix_follows_its_own_upstreams(warehouse):

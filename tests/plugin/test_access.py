@@ -22,7 +22,7 @@ def team(airflow, team_server):
 
 def test_no_route_answers_without_a_login(airflow, shop, visit):
     questions = ("models", "axis", "lineage", "intervals", "why", "preview")
-    routes = [("GET", "/"), ("GET", "/static/main.js"), ("POST", "/api/cells")]
+    routes = [("GET", "/"), ("GET", "/static/1/main.js"), ("POST", "/api/cells")]
     routes += [("GET", f"/api/{name}") for name in questions]
     with httpx.Client(base_url=f"{airflow.url}/bollhav", trust_env=False) as nobody:
         answers = {nobody.request(*route).status_code for route in routes}

@@ -3,22 +3,22 @@
 import { post } from "./api.js";
 import { iso } from "./words.js";
 
-const BATCH = 12;
+const [BATCH, AT_ONCE] = [40, 2];
 
 export async function loadCells(models, view, { signal, isOnScreen, onLoaded, onError }) {
-  const exact = new Set();
+  const window = { ...view, since: iso(view.since), until: iso(view.until) };
+  const undrawn = new Set(models);
+  const unchecked = new Set();
   const failed = new Set();
 
   async function loadStore(store, some, stale) {
-    const names = some.map((model) => model.name);
-    const window = { ...view, since: iso(view.since), until: iso(view.until) };
     try {
-      const rows = await post("cells", { ...window, store, models: names, stale }, signal);
-      const news = some.filter((model) => !exact.has(model));
-      for (const model of news) {
-        model.cells = rows[model.name].map(([since, until, ...counts]) => ({ since, until, counts }));
-        if (stale) exact.add(model);
-        model.checkedBefore ||= stale;
+      const rows = await post("cells", { ...window, store, models: some.map((model) => model.name), stale }, signal);
+      const news = some.filter((model) => Object.hasOwn(rows, model.name));
+      for (const model of news) model.cells = rows[model.name].map(([since, until, ...counts]) => ({ since, until, counts }));
+      for (const model of some) {
+        if (stale !== "not") model.checkedBefore = true;
+        else if (model.can_be_stale) unchecked.add(model);
       }
       onLoaded(news);
     } catch (error) {
@@ -33,18 +33,32 @@ export async function loadCells(models, view, { signal, isOnScreen, onLoaded, on
   }
 
   // The server remembers what it has checked, and a redraw must not flash stale cells as applied.
-  const firstPass = (some) =>
-    Promise.all([true, false].map((stale) => load(some.filter((model) => Boolean(model.checkedBefore) === stale), stale)));
-  const shown = models.filter(isOnScreen);
-  const waiting = () =>
-    models.filter((model) => model.can_be_stale && !exact.has(model) && !failed.has(model.store));
-  await firstPass(shown);
-  await Promise.all([
-    load(waiting().filter(isOnScreen), true),
-    firstPass(models.filter((model) => !shown.includes(model))),
-  ]);
-  for (let rest = waiting(); rest.length && !signal.aborted; rest = waiting()) {
-    const visible = rest.filter(isOnScreen);
-    await load((visible.length ? visible : rest).slice(0, BATCH), true);
+  const draw = (some) =>
+    Promise.all([
+      load(some.filter((model) => model.checkedBefore), "too"),
+      load(some.filter((model) => !model.checkedBefore), "not"),
+    ]);
+  const check = (some) => load(some.filter((model) => !failed.has(model.store)), "only");
+  const steps = [
+    [undrawn, isOnScreen, draw],
+    [unchecked, isOnScreen, check],
+    [undrawn, () => true, draw],
+    [unchecked, () => true, check],
+  ];
+
+  // Starts the most urgent request, if any is left. That changes as the user scrolls.
+  function next() {
+    for (const [waiting, isDue, start] of steps) {
+      const some = [...waiting].filter(isDue).slice(0, BATCH);
+      for (const model of some) waiting.delete(model);
+      if (some.length) return start(some);
+    }
   }
+
+  async function work() {
+    for (let request; !signal.aborted && (request = next()); ) await request;
+  }
+
+  await next();
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
 }

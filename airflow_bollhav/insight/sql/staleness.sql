@@ -1,0 +1,78 @@
+-- One for each period's rows. Any load, reset, new row or new bound changes it.
+-- name: prints
+SELECT date_bin({period}, since, 'epoch'), count(*), sum(hash_array(ARRAY[
+    since, until, CASE WHEN status = 'applied' THEN coalesce(applied_at, 'epoch') END
+]))
+FROM {table} WHERE since IS NOT NULL GROUP BY 1
+
+-- The time of all rows that end after `at`. It starts no later than that, and is never empty.
+-- name: rows_from
+SELECT least(min(since), {at}), greatest(
+    (SELECT until FROM {table} WHERE since IS NOT NULL ORDER BY since DESC LIMIT 1),
+    {at} + '1 microsecond'
+)
+FROM {table} WHERE until > {at}
+
+-- Few receipts differ, so only those are matched with their rows.
+-- name: stale_spans
+WITH {upstreams}, unusual AS MATERIALIZED (
+    SELECT full_name, since, until, landed_at AS applied_at, waived FROM (
+        SELECT full_name, lower(span) AS since, upper(span) AS until, landed_at, waived, digests
+        FROM {ledger} WHERE {wanted}
+    ) AS receipts
+    WHERE waived OR CASE full_name {cases} END
+)
+{answers}
+
+-- name: receipts_from
+(full_name = {name} AND span >= tstzrange({cut}, {cut}, '[]'))
+
+-- name: stale_of_model
+SELECT {index}, (stale + coalesce(({following}), '{{}}'::tstzmultirange) - waived)::text FROM (
+    SELECT {known} * multirange(tstzrange(NULL, {cut}))
+            + coalesce(range_agg(tstzrange(since, until)) FILTER (WHERE NOT waived), '{{}}') AS stale,
+        coalesce(range_agg(tstzrange(since, until)) FILTER (WHERE waived), '{{}}') AS waived
+    FROM unusual JOIN {table} USING (since, until, applied_at)
+    WHERE full_name = {name} AND status = 'applied'
+) AS found
+
+-- In a sequential model, all that follows an outstanding or stale row is stale too.
+-- name: following
+SELECT range_agg(tstzrange(since, until)) FROM {table}
+WHERE status = 'applied' AND since >= {cut}
+    AND since > least(lower(stale), (SELECT min(since) FROM {table} WHERE status <> 'applied'))
+
+-- Running sums make the sum over any window two look-ups. They are taken modulo a prime, so that
+-- they fit a bigint. Applied rows do not overlap, so their ends are in order as their starts are.
+-- name: upstream_sums
+{sums} AS (
+    SELECT array_agg(since) AS starts, array_agg(until) AS ends, array_agg(total) AS totals
+    FROM (
+        SELECT since, until, sum(
+            ((date_part('epoch', coalesce(applied_at, 'epoch')) * 1e6)::bigint % 2147483647)::integer
+        ) OVER (ORDER BY since ROWS UNBOUNDED PRECEDING) AS total
+        FROM {table} WHERE status = 'applied' AND since IS NOT NULL AND until > {earliest}
+        ORDER BY since
+    ) AS running
+)
+
+-- Whether the loads between `since` and `until` differ from the digest. An upstream that is
+-- halfway through a reload has not changed yet. Postgres only works that out if a sum differs.
+-- name: digest_differs
+CASE WHEN ((digests ->> {upstream})::numeric % 2147483647)::bigint <> (
+    coalesce((SELECT totals FROM {sums})[
+        width_bucket({until} - interval '1 microsecond', (SELECT starts FROM {sums}))
+    ], 0)
+    - coalesce((SELECT totals FROM {sums})[width_bucket({since}, (SELECT ends FROM {sums}))], 0)
+) % 2147483647
+THEN {since} < {until}
+    AND tstzrange({since}, {until}) <@ (
+        SELECT range_agg(tstzrange(since, until)) FROM {table}
+        WHERE status = 'applied' AND since IS NOT NULL AND until > {earliest}
+    )
+    AND (NOT {exact} OR (since, until) IN (SELECT since, until FROM {table} WHERE status = 'applied'))
+END
+
+-- Nothing before the upstream's beginning is needed, unless it is the row's own time.
+-- name: clipped
+greatest({since}, least((SELECT min(since) FROM {table}), since))

@@ -1,0 +1,164 @@
+"""The stale time of models that load by interval: `Gates.is_stale` for whole tables at once.
+
+Only a receipt can tell. The order of `applied_at` cannot, as an upstream may land again while
+its reader is at work. Receipts are costly to read, so the answer is remembered. An interval
+depends on nothing after its own end, so a change leaves the answer before it standing.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache, lru_cache
+
+from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.sources import UpstreamContract
+from airflow_bollhav.insight.catalog import Catalog, Entry
+from airflow_bollhav.plan.needs import Gate, gates_of
+from airflow_bollhav.plan.windows import registration_of
+from airflow_bollhav.state.queries import as_time, as_times
+
+NO_SPANS = "{}"
+# Models share the ledger's pages, so one scan serves several. These keep a statement short.
+_MODELS_PER_SCAN, _ROWS_PER_SCAN = 50, 400_000
+_PERIOD = "'28 days'"  # A change has the receipts read again from the start of its period.
+_EVER = "'-infinity'::timestamptz"
+
+
+@dataclass(frozen=True)
+class _Print:
+    """Stands for the rows of one table that start in one period."""
+
+    table: str | None
+    start: datetime
+    rows: int
+    digest: int
+
+
+@dataclass
+class _Memory:
+    last: tuple[frozenset[_Print], str] = frozenset(), NO_SPANS
+    """The tables as they were, and the stale spans then. One value, as threads share it."""
+
+
+@dataclass(frozen=True)
+class _Recheck:
+    entry: Entry
+    memory: _Memory
+    prints: frozenset[_Print]
+    known: str
+    """The stale spans, which hold before `window`."""
+    window: TZInterval
+
+    @property
+    def rows(self) -> int:
+        return sum(each.rows for each in self.prints if each.table == self.entry.table)
+
+
+def tracked(catalog: Catalog, entry: Entry) -> list[tuple[Gate, Entry]]:
+    """The gates that can make the model stale, each with its upstream."""
+    model = entry.model
+    return [
+        (gate, upstream)
+        for gate in gates_of(model)
+        if gate.can_make_stale(model)
+        and (upstream := catalog.entries.get(gate.registered_as))
+        and upstream.table
+        and (upstream.model.batching or not model.batching)
+        and not gate.impossibility(registration_of(upstream.model))
+    ]
+
+
+def stale_spans(catalog: Catalog, entries: Iterable[Entry]) -> dict[Entry, str]:
+    """Each model's stale time, as the text of a multirange."""
+
+    @cache
+    def prints_of(entry: Entry) -> list[_Print]:
+        rows = catalog.fetch(catalog.sql("prints", entry, period=_PERIOD))
+        return [_Print(entry.table, *row) for row in rows]
+
+    found, rechecks = {}, []
+    for entry in entries:
+        gates, upstreams = zip(*tracked(catalog, entry), strict=True)
+        memory = _memory(catalog.place, entry.table, gates, entry.model.batching)
+        prints = frozenset(each for table in (entry, *upstreams) for each in prints_of(table))
+        before, found[entry] = memory.last
+        if changed := before ^ prints:
+            first = as_time(min(each.start for each in changed))
+            [bounds] = catalog.fetch(catalog.sql("rows_from", entry, at=first))
+            rechecks.append(_Recheck(entry, memory, prints, found[entry], TZInterval(*bounds)))
+    for together in _scans(rechecks):
+        for index, spans in catalog.fetch(_query(catalog, together)):
+            recheck = together[index]
+            recheck.memory.last, found[recheck.entry] = (recheck.prints, spans), spans
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _memory(*key: Hashable) -> _Memory:
+    return _Memory()
+
+
+def _scans(rechecks: list[_Recheck]) -> Iterator[list[_Recheck]]:
+    together: list[_Recheck] = []
+    for recheck in rechecks:
+        together.append(recheck)
+        rows = sum(each.rows for each in together)
+        if recheck is rechecks[-1] or rows >= _ROWS_PER_SCAN or len(together) == _MODELS_PER_SCAN:
+            yield together
+            together = []
+
+
+def _query(catalog: Catalog, rechecks: list[_Recheck]) -> str:
+    sums: list[str] = []
+    wanted, cases, answers = [], [], []
+    for index, recheck in enumerate(rechecks):
+        entry, cut, changed = recheck.entry, as_time(recheck.window.since), []
+        for gate, upstream in tracked(catalog, entry):
+            earliest, since = _needed_since(recheck, gate)
+            parts = {"sums": f"sums_{len(sums)}", "earliest": earliest}
+            sums.append(catalog.sql("upstream_sums", upstream, **parts))
+            differs = catalog.sql(
+                "digest_differs",
+                upstream,
+                upstream=catalog.literal(gate.name),
+                since=catalog.sql("clipped", upstream, since=since),
+                until="since" if gate.on_itself else "until",
+                exact=gate.contract is UpstreamContract.EXACT,
+                **parts,
+            )
+            changed.append(differs)
+        wanted.append(catalog.sql("receipts_from", entry, cut=cut))
+        cases.append(f"WHEN {catalog.literal(entry.name)} THEN {' OR '.join(changed)}")
+        answer = catalog.sql(
+            "stale_of_model",
+            entry,
+            index=index,
+            cut=cut,
+            known=catalog.literal(recheck.known),
+            following=catalog.sql("following", entry, cut=cut)
+            if entry.model.sequential
+            else "NULL",
+        )
+        answers.append(answer)
+    return catalog.sql(
+        "stale_spans",
+        upstreams=", ".join(sums),
+        wanted=" OR ".join(wanted),
+        cases=" ".join(cases),
+        answers=" UNION ALL ".join(answers),
+    )
+
+
+def _needed_since(recheck: _Recheck, gate: Gate) -> tuple[str, str]:
+    """In SQL, where the upstream's time begins that the window reads, and that one row does."""
+    model = recheck.entry.model
+    if gate.contract is UpstreamContract.THROUGH:
+        return _EVER, _EVER
+    read = gate.window(model, recheck.window)
+    assert read
+    if gate.on_itself:
+        return as_time(read.since), "since - interval '1 microsecond'"
+    if not (gate.reads_back and model.grid):
+        return as_time(read.since), "since"
+    ticks = as_times(cell.since for cell in model.grid.split(read))
+    return as_time(read.since), f"({ticks})[width_bucket(since, {ticks}) - {gate.reads_back}]"
