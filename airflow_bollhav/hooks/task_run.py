@@ -78,9 +78,10 @@ class TaskRun:
         self.dry_run = _read_flag("dry_run", params.get("dry_run"))
         self.request = self._read_request(params)
         self.model = with_overrides(binding.model, self.request, self.now)
-        # A backfill that reprocesses a run can give it another conf, and so another plan.
-        asked = hashlib.sha256(json.dumps(conf, sort_keys=True, default=str).encode()).hexdigest()
-        self.key = f"{dag_run.dag_id}/{dag_run.run_id}/{setup_task_id}/{asked[:12]}"
+        # A backfill that takes over a run keeps its id, but asks for something else.
+        asked = json.dumps([conf, dag_run.run_type == "backfill"], sort_keys=True, default=str)
+        digest = hashlib.sha256(asked.encode()).hexdigest()[:12]
+        self.key = f"{dag_run.dag_id}/{dag_run.run_id}/{setup_task_id}/{digest}"
 
     @property
     def is_cleared(self) -> bool:

@@ -1,15 +1,15 @@
 """The first task of a model."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
-from airflow.sdk import BaseOperator, Context, conf
+from airflow.sdk import BaseOperator, Context, XComArg, conf
+from airflow.sdk.definitions.xcom_arg import PlainXComArg
 
 from airflow_bollhav.core.intervals import hull, label
 from airflow_bollhav.core.model import Model
-from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.engine.books import Books
 from airflow_bollhav.engine.setup import Keeping, preview, set_up
 from airflow_bollhav.engine.work import work_of
@@ -61,6 +61,10 @@ class AssetSetupOperator(BaseOperator):
             surroundings=_surroundings,
         )
 
+    @property
+    def output(self) -> XComArg:
+        return _Parts(operator=self)
+
     def execute(self, context: Context) -> list[dict[str, Any]]:
         with refusals_are_final():
             task = TaskRun(self.task_id, context)
@@ -72,39 +76,30 @@ class AssetSetupOperator(BaseOperator):
                 if task.dry_run:
                     self._log_dry_run(task, preview(books, task.request, task.planning_time))
                     return []
-                return self._parts(self._planned(task, books))
+                self._plan(task, books)
+                return _stored_parts(task, books)
 
-    def _planned(self, task: TaskRun, books: Books) -> ModelRun:
+    def _plan(self, task: TaskRun, books: Books) -> None:
         # On a first try, a stored plan is that of a deleted run with the same id.
         first_try = task.ti.try_number <= 1 and not task.is_cleared
         if not first_try and (run := task.stored_run(books)):
             self.log.info("Keeping this run's plan of %s intervals.", len(run.intervals))
             books.storage.prepare(run)  # The fix before a clear may be a new column.
-            return run
-        keeping = Keeping(task.key, task.attempt.origin)
-        run, plan = set_up(books, task.request, task.planning_time, keeping=keeping)
-        self._log_plan(task, plan)
-        return run
-
-    def _parts(self, run: ModelRun) -> list[dict[str, Any]]:
+            return
+        # Kept with the plan, or changing the option would give an index other intervals.
         most = min(self.binding.max_tasks, conf.getint("core", "max_map_length", fallback=1024))
-        ranges = pack(len(run.intervals), most)
-        parts = []
-        for part in ranges:
-            name = label(hull(run.intervals[part.start : part.stop]), run.model.zone)
-            if len(part) > 1:
-                name += f" ({len(part)} intervals)"
-            parts.append({"label": name, "from": part.start, "to": part.stop, "of": len(ranges)})
-        return parts
+        keeping = Keeping(task.key, task.attempt.origin | {"max_tasks": most})
+        _, plan = set_up(books, task.request, task.planning_time, keeping=keeping)
+        self._log_plan(task, plan)
 
     def _log_plan(self, task: TaskRun, plan: Plan) -> None:
         reasons = Counter(unit.reason for unit in plan.units)
         counts = [f"{count:,} {reason}" for reason, count in reasons.items()]
         counts += [f"{len(plan.waive):,} waived"] * bool(plan.waive)
         self.log.info(
-            "%s, %s, mode %s, as of %s: %s.",
+            "%s%s, mode %s, as of %s: %s.",
             task.model.target.full_name,
-            label(plan.window, task.model.zone) if plan.window else "no window",
+            f", {label(plan.window, task.model.zone)}" if plan.window else "",
             plan.mode,
             task.planning_time,
             ", ".join(counts) or "nothing to do",
@@ -117,3 +112,27 @@ class AssetSetupOperator(BaseOperator):
         for unit in plan.units[:_UNITS_LOGGED]:
             self.log.info("Would run %s (%s).", label(unit.interval, task.model.zone), unit.reason)
         self.log.info("This is a dry run: nothing was written.")
+
+
+class _Parts(PlainXComArg):
+    """A clear runs the setup again, which wipes its XCom while other instances may be starting."""
+
+    def resolve(self, context: Mapping[str, Any]) -> Any:
+        if (parts := super().resolve(context)) is not None:
+            return parts
+        task = TaskRun(self.operator.task_id, cast(Context, context))
+        with task.open_books() as books:
+            return _stored_parts(task, books)
+
+
+def _stored_parts(task: TaskRun, books: Books) -> list[dict[str, Any]]:
+    if (plan := books.ledger.find_plan(task.key)) is None:
+        return []
+    ranges = pack(len(plan.intervals), plan.origin["max_tasks"])
+    parts = []
+    for part in ranges:
+        name = label(hull(plan.intervals[part.start : part.stop]), task.model.zone)
+        if len(part) > 1:
+            name += f" ({len(part)} intervals)"
+        parts.append({"label": name, "from": part.start, "to": part.stop, "of": len(ranges)})
+    return parts

@@ -41,6 +41,7 @@ class StoredPlan:
     now: datetime
     window: TZInterval | None
     intervals: list[TZInterval | None]
+    origin: Mapping[str, Any]
 
 
 class Ledger:
@@ -115,11 +116,10 @@ class Ledger:
             return None
         key = self._database.literal(run_key)
         for row in self._fetch("find_plan", run_key=key, first=first + 1, last=stop):
-            plan_id, now, since, until, starts, ends = row
+            plan_id, now, since, until, starts, ends, origin = row
             intervals = list(map(sql.to_interval, starts, ends))
-            return StoredPlan(
-                plan_id, now.astimezone(UTC), sql.to_interval(since, until), intervals
-            )
+            window = sql.to_interval(since, until)
+            return StoredPlan(plan_id, now.astimezone(UTC), window, intervals, origin or {})
         return None
 
     def _fetch(self, statement: str, **parts: object) -> list[tuple[Any, ...]]:

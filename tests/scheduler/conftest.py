@@ -31,6 +31,14 @@ class Project:
     def task(self, name):
         return f"{self.schema}__{name}"
 
+    def edit_dag_file(self, old, new):
+        text = (self.deployed.folder / "dag.py").read_text()
+        assert old in text
+        self.deployed.write({"dag.py": text.replace(old, new)})
+
+    def path(self, run, task):
+        return f"dags/{run['dag_id']}/dagRuns/{run['dag_run_id']}/taskInstances/{self.task(task)}"
+
     def start(self, conf=None, group="untagged", **fields):
         self.api.unpause(self.dag(group))
         return self.api.trigger(self.dag(group), conf, **fields)

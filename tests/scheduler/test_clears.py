@@ -2,6 +2,8 @@
 
 from psycopg.conninfo import conninfo_to_dict
 
+from airflow_bollhav.sandbox.client import wait_for
+
 MODES = {"a": "RECREATE_PARTITION", "b": "APPEND", "c": "UPSERT_NO_DELETE"}
 
 
@@ -38,7 +40,7 @@ def test_one_bad_day_fails_the_run_and_clears_mend_it(deploy, airflow):
     assert (project.count("a"), project.count("b")) == (30, 30)
 
 
-def test_a_retry_does_only_what_is_left_of_a_packed_range(deploy):
+def test_a_retry_does_what_is_left_of_a_range_and_a_clear_redoes_that_same_range(deploy):
     project = deploy(
         "a = daily('a', days=5, mode='APPEND', state=None)",
         "schedule=None, max_tasks=2, operator_args={'retries': 1, 'retry_delay': 0}",
@@ -51,6 +53,7 @@ def test_a_retry_does_only_what_is_left_of_a_packed_range(deploy):
     ]
     assert project.take_reads() == [f"a 01-0{day}" for day in (1, 2, 3, 4, 4, 5)]
     project.fault("a 01-05.once")
+    project.edit_dag_file("max_tasks=2", "max_tasks=5")
     project.clear(run, ("a.run", 1))
     assert project.take_reads() == [f"a 01-0{day}" for day in (3, 4, 5, 5)]
     assert project.count("a") == 50
@@ -69,11 +72,8 @@ def test_marking_a_task_successful_marks_no_interval_applied(deploy, airflow):
     project = deploy("a = daily('a', days=1)")
     slow = project.fault("a 01-01.slow")
     run = project.start()
-    project.await_states(run, "a.run", ["running"])
-    path = f"dags/{run['dag_id']}/dagRuns/{run['dag_run_id']}"
-    airflow.api.request(
-        "PATCH", f"{path}/taskInstances/{project.task('a.run')}/0", {"new_state": "success"}
-    )
+    wait_for(project.take_reads, "the reader to start")
+    airflow.api.request("PATCH", f"{project.path(run, 'a.run')}/0", {"new_state": "success"})
     project.finish(run)
     assert (project.count("a"), project.events("a")) == (0, [])
     slow.unlink()

@@ -86,18 +86,24 @@ def test_now_is_the_runs_own_time_in_backfills_and_long_after(deploy, airflow):
     assert project.take_reads() == ["a 03-18", "a 03-19", "a 03-20"]
 
 
-def test_a_scheduled_run_ends_with_yesterday_and_so_does_a_backfills_tick(deploy, airflow):
+def test_a_scheduled_run_ends_with_yesterday_and_a_backfill_over_it_loads_only_that(
+    deploy, airflow
+):
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     begin = today - timedelta(days=2)
     project = deploy(f"a = daily('a', days=None, begin=datetime.fromisoformat('{begin}'))", "")
     airflow.api.unpause(project.dag())
     run = project.finish(airflow.first_run(project.dag()))
-    newest = at(run["run_after"]) - timedelta(days=1)
+    tick = at(run["run_after"])
+    newest = tick - timedelta(days=1)
     assert project.labels(run, "a.run")[-1] == f"{newest:%Y-%m-%d}"
     project.take_reads()
-    airflow.api.backfill(project.dag(), begin + timedelta(days=1), begin + timedelta(days=1))
+    airflow.api.backfill(project.dag(), tick, tick, reprocess_behavior="completed")
     project.finish(airflow.first_run(project.dag(), run_type="backfill"))
-    assert project.take_reads() == [f"a {begin:%m-%d}"]
+    after_midnight = f"a {tick:%m-%d}"  # The next scheduled run's, if the test lasts until then.
+    assert [read for read in project.take_reads() if read != after_midnight] == [
+        f"a {newest:%m-%d}"
+    ]
 
 
 def test_a_broken_file_fails_its_own_dag_while_the_others_run(deploy, airflow):

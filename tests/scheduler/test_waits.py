@@ -1,7 +1,5 @@
 """Waiting for upstreams in other DAGs."""
 
-import time
-
 from airflow_bollhav.sandbox.client import wait_for
 
 TWO_GROUPS = """
@@ -33,6 +31,8 @@ def test_waiting_gives_way_to_a_backfill_and_in_the_end_times_out(deploy):
     project.run({"until": "2024-01-02"}, "up")
     hasty, waiting = project.start(group="hasty"), project.start(group="down")
     project.await_states(waiting, "b.run", ["deferred"])
+    # As when another instance is cleared, and the setup has just started again.
+    project.api.request("DELETE", f"{project.path(waiting, 'b.setup')}/xcomEntries/return_value")
     project.run({"until": "2024-01-02"}, "down")
     assert project.states(project.finish(waiting), "b.run") == ["skipped"]
     assert "gave up on 3 of its intervals" in project.log(project.finish(hasty, "failed"), "c.run")
@@ -104,11 +104,15 @@ def test_groups_that_feed_each_other_finish_and_then_rest(deploy, airflow):
         before = [run for dag in dags for run in airflow.api.runs(dag)]
         if len(before) < 4 or any(run["state"] in ("queued", "running") for run in before):
             return None
-        time.sleep(3)
+        # In this order, an update is seen either in the queue or as the run that it became.
+        if any(map(airflow.api.queued_asset_events, dags)):
+            return None
         return before == [run for dag in dags for run in airflow.api.runs(dag)] and before
 
     assert {run["state"] for run in wait_for(at_rest, "the DAGs to rest", 400)} == {"success"}
-    assert [project.count(name) for name in "abcdef"] == [10] * 6
+    # By day, since those with no end load another one at midnight.
+    per_day = f"SELECT DISTINCT count(*) FROM {project.schema}.{{}} GROUP BY at::date"
+    assert [airflow.warehouse.column(per_day.format(name)) for name in "abcdef"] == [[10]] * 6
 
 
 def test_one_timeout_counts_for_the_instances_that_wait_after_it(deploy):

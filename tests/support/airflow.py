@@ -110,21 +110,21 @@ class Deployment:
     def write(self, files):
         """Add or change files, and wait until Airflow has parsed the DAG file again."""
         metadata = self._airflow.metadata
+        began = metadata.value("SELECT now()")  # First, as a new file is parsed unasked, and once.
         for name, content in files.items():
             _put(self.folder / name, content)
-        written_at = metadata.value("SELECT now()")
         self._ask_for_parsing()
 
         def parsed():
             errors = metadata.column(
                 "SELECT stacktrace FROM import_error WHERE filename = %s AND timestamp > %s",
-                [self._location, written_at],
+                [self._location, began],
             )
             assert not errors, errors[0]
             return metadata.column(
                 "SELECT dag_id FROM dag WHERE relative_fileloc = %s AND last_parsed_time > %s "
                 "AND NOT is_stale ORDER BY dag_id",
-                [self._location, written_at],
+                [self._location, began],
             )
 
         self.dag_ids = wait_for(parsed, f"DAGs from {self._location}", timeout=120)

@@ -50,5 +50,5 @@ INSERT INTO {schema}.ledger_plans (id, run_key, full_name, as_of, span, since, u
 VALUES ({id}, {run_key}, {name}, {as_of}, {span}, {since}, {until}, {origin})
 
 -- name: find_plan
-SELECT id, as_of, lower(span), upper(span), since[{first}:{last}], until[{first}:{last}]
+SELECT id, as_of, lower(span), upper(span), since[{first}:{last}], until[{first}:{last}], origin
 FROM {schema}.ledger_plans WHERE run_key = {run_key} AND full_name = {name}
