@@ -87,7 +87,7 @@ class Component(Relatable, BaseModel, metaclass=ComponentType):
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """pydantic's own would leave a source's assets reading the original's fields."""
-        return (deepcopy(self) if deep else self)(**update or {})
+        return (deepcopy(self) if deep else self).__call__(**update or {})
 
     if not TYPE_CHECKING:
 
