@@ -44,7 +44,9 @@ def dag_params() -> dict[str, Param]:
         ),
         "dry_run": flag("Dry run", "Log the plan in each setup task, and write nothing."),
         "interval_override": text("Chunk", "A cron expression, such as @hourly.", _GRID),
-        "window_override": text("Latest window", "A cron expression. Only with latest.", _GRID),
+        "window_override": text(
+            "Length of the latest window", "A cron expression. Only with Latest window.", _GRID
+        ),
         "lookback_override": text(
             "Lookback",
             "How many chunks before the window to run too.",

@@ -64,6 +64,6 @@ def give_up(books: Books, run: ModelRun, late: Blocks, attempt: Attempt, waited:
     record_blocks(books, run, final, replace(attempt, origin=attempt.origin | {"timed_out": True}))
     cause = next(iter(final.values())).cause
     return (
-        f"{run.model.name} gave up on {len(final):,} of its intervals: {cause}. Clear this task "
-        "once that has landed, or leave it to the next run."
+        f"{run.model.name} gave up on {len(final):,} of its intervals: {cause}. Once that has "
+        "landed, clear this task with its downstream, or leave it to the next run."
     )

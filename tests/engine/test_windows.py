@@ -10,7 +10,7 @@ from airflow_bollhav.errors import PlanError, SettingsError
 from airflow_bollhav.model import ChunkFlex, Contract, Model, State, StateMode, Target
 from airflow_bollhav.postgres import PostgresColumn, PostgresType
 from tests.support.models import Feed, batched, columns, timeless
-from tests.support.running import at, run, state_table_of, statuses
+from tests.support.running import at, run, state_table_of, statuses, try_run
 
 pytestmark = pytest.mark.usefixtures("warehouse")
 
@@ -188,6 +188,13 @@ def test_state_off_the_grid_is_read_by_what_it_covers(warehouse):
     assert intervals(run(model, now="2024-01-03")) == [
         TZInterval(at("2024-01-02T23:00"), at("2024-01-03"))
     ]
+
+
+@pytest.mark.parametrize("window", [{"until": "2023-02-01"}, {"since": "2024-01-03"}])
+def test_a_window_that_misses_the_contract_says_what_that_covers(window):
+    [result] = try_run(batched(end="2024-01-05"), now="2024-01-03T10:00", **window)
+    [note] = result.plan.notes
+    assert note.endswith("of the contract. So far that covers 2024-01-01 to 2024-01-02.")
 
 
 def test_a_narrowed_contract_leaves_nothing_pending_outside_it(warehouse):
