@@ -1,5 +1,7 @@
 """Who may see what, and who may rerun."""
 
+import re
+
 import httpx
 import pytest
 from playwright.sync_api import expect
@@ -31,6 +33,14 @@ def test_no_route_answers_without_a_login(airflow, shop, visit):
     page = visit(None, "/plugin/coverage")
     page.wait_for_url("**/auth/login**")
     assert "shop.orders" not in page.content()
+
+
+def test_a_browser_keeps_the_files_of_this_version_and_no_answer(airflow):
+    page = airflow.api.http.get("/bollhav/")
+    script = re.search(r'src="(.*?)"', page.text)[1]
+    paths = ("", script, "static/older/main.js", "api/models")
+    rules = [airflow.api.http.get(f"/bollhav/{path}").headers["Cache-Control"] for path in paths]
+    assert ["no-cache" in rule for rule in rules] == [True, False, True, True]
 
 
 def test_a_viewer_sees_the_preview_and_cannot_rerun(airflow, shop, visit):

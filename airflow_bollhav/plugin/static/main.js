@@ -78,7 +78,7 @@ async function draw() {
   };
   const onAxis = (axis) => {
     drawAxis(axis, view);
-    fill(byId("window"), `${span(view.since, view.until, view.zone)}, by ${axis.unit}`);
+    fill(byId("window"), `${span(view.since, view.until, view.zone, length() >= 3 * DAY)}, by ${axis.unit}`);
   };
   grid.ariaBusy = "true";
   byId("timeline").classList.toggle("empty", !listing.models.length);

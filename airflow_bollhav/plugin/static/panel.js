@@ -4,7 +4,7 @@ import { logLink } from "./airflow.js";
 import { get, latestOnly } from "./api.js";
 import { byId, facts, fill, h, table } from "./dom.js";
 import { openRerun } from "./rerun.js";
-import { STATES, badge, counted, iso, moment, number, span, totals, worst } from "./words.js";
+import { STATES, badge, counted, iso, moment, number, spanIn, totals, worst } from "./words.js";
 
 const panel = byId("panel");
 const nextRequest = latestOnly();
@@ -33,7 +33,7 @@ export async function showSelection(selection) {
   const mode = worst(counts) === "applied" ? "bulldozer" : "auto";
   const rerun = h("button", { class: "primary", onclick: () => openRerun(model, range, mode) }, "Rerun…");
   const badges = STATES.map((state, at) => counts[at] > 0 && badge(state, `${number(counts[at])} ${state}`));
-  const subtitle = range.since == null ? `The whole ${model.kind}` : span(range.since, range.until, model.zone);
+  const subtitle = range.since == null ? `The whole ${model.kind}` : spanIn(model, range);
   const signal = openPanel(model.name, subtitle, h("div", { class: "actions" }, h("div", {}, badges), rerun), body);
   const about = { store: model.store, model: model.name };
   try {

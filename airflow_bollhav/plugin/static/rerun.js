@@ -3,7 +3,7 @@
 import { link } from "./airflow.js";
 import { get, latestOnly, trigger } from "./api.js";
 import { byId, fill, h } from "./dom.js";
-import { counted, iso, number, span } from "./words.js";
+import { counted, iso, number, spanIn } from "./words.js";
 
 const dialog = byId("rerun");
 const nextRequest = latestOnly();
@@ -32,7 +32,7 @@ export function openRerun(model, range, firstMode) {
   fill(
     dialog,
     h("h2", { id: "rerun-title" }, `Rerun ${model.name}`),
-    range.since != null && h("p", { class: "quiet" }, span(range.since, range.until, model.zone)),
+    range.since != null && h("p", { class: "quiet" }, spanIn(model, range)),
     h("div", { class: "modes", role: "radiogroup", "aria-label": "What to load" }, Object.entries(MODES).map(choice)),
     body,
   );

@@ -1,7 +1,7 @@
 // Choose cells of one model, with the pointer or the keyboard.
 
 import { byId } from "./dom.js";
-import { span, tally } from "./words.js";
+import { spanIn, tally } from "./words.js";
 
 const grid = byId("grid");
 const modelOf = (element) => element.closest(".row").model;
@@ -116,7 +116,7 @@ function nearest(cells, to) {
 
 // Only once a cell is pointed at or focused: there can be tens of thousands.
 function describe(model, cell) {
-  const text = `${span(cell.since, cell.until, model.zone)}: ${tally(cell.counts)}`;
+  const text = `${spanIn(model, cell)}: ${tally(cell.counts)}`;
   cell.element.title = text;
   cell.element.ariaLabel = `${model.name}, ${text}`;
 }

@@ -29,6 +29,7 @@ export function drawRows(models) {
 }
 
 export function drawCells(model, view) {
+  model.axisZone = view.zone;
   fill(model.track, model.cells.map((cell) => drawCell(model, cell, view)));
   const counts = totals(model.cells);
   const state = worst(counts);

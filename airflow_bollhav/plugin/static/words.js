@@ -29,10 +29,14 @@ export function moment(time, timeZone) {
   return formats.get(timeZone).format(new Date(time));
 }
 
-export function span(since, until, zone) {
+export function span(since, until, zone, daysOnly = false) {
   if (since == null) return "whole";
   const [first, end] = [moment(since, zone), moment(until, zone)];
-  if (!(first.endsWith("00:00") && end.endsWith("00:00"))) return `${first} to ${end}`;
+  if (!(daysOnly || (first.endsWith("00:00") && end.endsWith("00:00")))) return `${first} to ${end}`;
   const [firstDay, lastDay] = [first, moment(until - 1, zone)].map((text) => text.slice(0, -6));
   return firstDay === lastDay ? firstDay : `${firstDay} to ${lastDay}`;
 }
+
+// In the model's zone, which is named if the axis is in another.
+export const spanIn = (model, { since, until }) =>
+  span(since, until, model.zone) + (since != null && model.zone !== model.axisZone ? `, ${model.zone}` : "");
