@@ -93,9 +93,11 @@ class BuiltInBase:
         table, now, policy = self._own_table(), self._workspace.now, self._policy()
         self.table_exists = not self._workspace.recompute and table.exists()
         self._window = None
-        if self.incremental and self.table_exists and policy.incremental_unit != OVERWRITE:
+        is_rerun = self.incremental and self.table_exists and policy.incremental_unit != OVERWRITE
+        # After a first run with no rows, all of the history is still to be written.
+        if is_rerun and not frames.is_empty(stored := self._stored_rows()):
             if policy.model_fields_set:
-                stored, unit = self._stored_rows(), policy.incremental_unit
+                unit = policy.incremental_unit
                 self._window = stored_window(self._periods(), self.partition_by, now, stored, unit)
             else:
                 self._window = calendar_window(self._periods(), self.partition_by, now)

@@ -211,8 +211,12 @@ def _check_inputs(file: YamlFile, place: Place, inputs: object) -> None:
     if inputs and not isinstance(inputs, dict):
         raise file.error(place, "input_tables must map aliases to tables, as in `raw: bronze_raw`.")
     for alias, value in inputs.items() if isinstance(inputs, dict) else ():
-        if isinstance(value, dict):
-            _keys(FileOptions, file, (*place, alias), value)
+        if not isinstance(value, dict):
+            continue
+        options = _keys(FileOptions, file, (*place, alias), value)
+        if options.says_more_than_path and file_kind(options.path) in (None, "parquet"):
+            message = f"{options.path} is no CSV, workbook or JSON file, so it takes no options."
+            raise file.error((*place, alias), f"{message} Remove them.")
 
 
 def _in_order(jobs: dict[str, Job], problems: list[DefinitionError]) -> dict[str, Job]:

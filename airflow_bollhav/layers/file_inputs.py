@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import narwhals as nw
 import polars as pl
 import pyarrow.parquet
 from pyarrow import ArrowInvalid
@@ -17,8 +16,8 @@ from airflow_bollhav.layers import frames
 from airflow_bollhav.layers.destinations import job_target
 from airflow_bollhav.layers.flat.files import read_flat_file
 from airflow_bollhav.layers.flat.in_spark import from_driver, read_in_spark
-from airflow_bollhav.layers.flat.names import respellings
 from airflow_bollhav.layers.flat.reading import Reading
+from airflow_bollhav.layers.flat.several import one_table
 from airflow_bollhav.layers.jobs import Engine, file_kind
 from airflow_bollhav.layers.keys import FileOptions
 from airflow_bollhav.layers.workspace import Workspace
@@ -49,13 +48,11 @@ class Files:
                     "is neither on this machine nor in S3. Copy it there, or use a Spark base."
                 )
             return read_in_spark(self._spark, location, self._reading(location, options))
-        found = [self._read(each, size, options) for each, size in self._matches(location)]
-        if not found:
+        readings = [(self._reading(each, options), size) for each, size in self._matches(location)]
+        if not readings:
             return None
-        found = _named_alike(found)
-        if self._engine == "spark":
-            return frames.stacked(found)
-        return frames.converted(frames.stacked(found), self._engine, None)
+        table = one_table([(self._read(each, size), each) for each, size in readings])
+        return frames.converted(table, self._engine, self._spark)
 
     def format_at(self, location: str) -> str | None:
         """The format of the table that may be in this folder."""
@@ -95,8 +92,9 @@ class Files:
             if each.is_file and name[0] not in "._~" and fnmatchcase(name, pattern)
         ]
 
-    def _read(self, location: str, size: int, options: FileOptions) -> Any:
-        reading, kind = self._reading(location, options), file_kind(location) or "parquet"
+    def _read(self, reading: Reading, size: int) -> Any:
+        location, options = reading.location, reading.options
+        kind = file_kind(location) or "parquet"
         if self._engine != "spark":
             return self._read_here(reading, kind)
         # A remote cluster cannot see this machine's files.
@@ -167,23 +165,12 @@ class Files:
         return Store(storage_options(job_target(space.config, space.job), space.connections))
 
 
-def _named_alike(found: list[Any]) -> list[Any]:
-    """With each column spelled as in the first file that has it."""
-    names: dict[str, None] = {}
-    alike = []
-    for frame in found:
-        renamed = respellings(frame.columns, names)
-        alike.append(nw.from_native(frame).rename(renamed).to_native() if renamed else frame)
-        names |= dict.fromkeys(alike[-1].columns)
-    return alike
-
-
 def _is_plain_json(reading: Reading, size: int) -> bool:
     """Whether Spark may read it with no look at its values."""
-    has_options = reading.options != FileOptions(path=reading.options.path)
     is_judged = reading.normalize and size <= JUDGED_BYTES
     is_json = file_kind(reading.location) in ("json", "json_lines")
-    return is_json and not (has_options or is_judged or reading.location.lower().endswith(".zip"))
+    is_zipped = reading.location.lower().endswith(".zip")
+    return is_json and not (reading.options.says_more_than_path or is_judged or is_zipped)
 
 
 def _is_reachable(location: str) -> bool:

@@ -69,6 +69,12 @@ def covers(frame: Any, other: Any, columns: list[str]) -> bool:
     return mine >= theirs
 
 
+def outside(frame: Any, other: Any, columns: Sequence[str]) -> Any:
+    """The rows of `frame` whose values in these columns do not occur in `other`."""
+    keys = nw.from_native(other).select(*columns).unique()
+    return nw.from_native(frame).join(keys, on=list(columns), how="anti").to_native()
+
+
 def ready(frame: Any) -> Any:
     """A job's result, computed if it is Polars', and with a named pandas index as columns."""
     if is_polars_lazyframe(frame):

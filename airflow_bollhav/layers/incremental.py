@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dateutil.relativedelta import relativedelta
 
 from airflow_bollhav.errors import DataError
-from airflow_bollhav.layers.frames import distinct, is_empty
+from airflow_bollhav.layers.frames import distinct, engine_of
 from airflow_bollhav.layers.keys import APPEND
 from airflow_bollhav.targets.lake.changes import Append, Change, ReplacePartitions, ReplaceRanges
 
@@ -47,8 +47,6 @@ class Periods:
         """The periods that have rows, in order. The engine works them out, as times are many."""
         rows, column = nw.from_native(frame), nw.col(self.column)
         if self.column not in rows.collect_schema():
-            if is_empty(frame):
-                return []
             raise DataError(
                 f"{self.subject} is incremental, but its table has no column {self.column!r}. "
                 "Correct incremental_column, or run once with incremental_unit: overwrite."
@@ -63,6 +61,8 @@ class Periods:
 
     def zone_of(self, frame: Any) -> str | None:
         """Where a period begins and ends. For Spark, it is the session's zone."""
+        if engine_of(frame) == "pandas":  # It names a fixed offset in a way that no other knows.
+            return getattr(pa.array(frame[self.column].head(0)).type, "tz", None)
         return getattr(nw.from_native(frame).collect_schema()[self.column], "time_zone", None)
 
     def ranges_of(self, frame: Any) -> list[tuple[date, date]]:

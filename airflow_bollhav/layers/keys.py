@@ -133,6 +133,10 @@ class FileOptions(Keys):
     """The columns that the job needs. The file may spell them in another case, or as words."""
 
     @property
+    def says_more_than_path(self) -> bool:
+        return self.model_fields_set != {"path"}
+
+    @property
     def named_columns(self) -> list[str]:
         return [*self.columns, *self.text_columns, *self.date_columns]
 

@@ -66,6 +66,7 @@ def test_column_names_stay_names(write):
         (f"{JOB}    tests:\n      - row_count\n      - not_nul: [id]", 9, "mean 'not_null'"),
         (f"{JOB}    input_tables: [bronze_b]", 7, "must map aliases"),
         (f"{JOB}    input_tables:\n      x:\n        path: x.csv\n        sep: ';'", 10, "'sep'"),
+        (f"{JOB}    input_tables:\n      x: {{path: x.parquet, columns: a}}", 8, "no options"),
         (f"{JOB}    input_tables:\n      x:", 8, "is not valid"),
         (f"{JOB}    input_tables: {{}}\n    _input_tables: {{}}", 8, "another name"),
         (f"{JOB}    input_tables: {{x: bronze_b}}\n"

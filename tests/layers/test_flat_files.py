@@ -235,6 +235,10 @@ def test_identifiers_keep_their_digits():
     )
 
 
+def test_json_identifiers_keep_their_digits():
+    assert read('[{"card": 12345678901234567890123}]', "a.json").item() == "12345678901234567890123"
+
+
 def test_a_phone_number_is_text_and_a_bare_time_has_no_day():
     content = workbook([["phone", "opens"], ["+46701234567", time(10, 30)]])
     assert read(content, "a.xlsx", normalize=True).rows() == [("+46701234567", "10:30:00")]

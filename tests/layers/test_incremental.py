@@ -124,6 +124,25 @@ def test_a_month_of_times_is_that_of_the_results_zone(project, zone, unit, versi
     assert [version for _, version in rows] == versions
 
 
+def test_pandas_times_may_have_a_fixed_offset(project):
+    body = """
+        import pandas as pd
+        return input_tables["raw"].assign(year_month=lambda raw: pd.to_datetime(raw["year_month"]))
+    """
+    declare(
+        project, body, base=PANDAS, incremental_type="date", incremental_unit=1, partition_by=[]
+    )
+    times = ["2025-01-05T00:30+01:00", "2025-02-01T00:30+01:00"]
+    load(project, times, 1)
+    assert [version for _, version in load(project, times, 2)] == [1, 2]
+
+
+def test_history_is_still_loaded_after_a_first_run_with_no_rows(project):
+    declare(project)
+    assert load(project, [], 1) == []
+    assert load(project, [202001, 202606], 2) == [(202001, 2), (202606, 2)]
+
+
 def test_months_may_be_text(project):
     declare(project, 'return input_tables["raw"].cast({"year_month": pl.String})', partition_by=[])
     load(project, [202601, 202606], 1)

@@ -11,7 +11,8 @@ import pytest
 
 from airflow_bollhav.errors import CheckFailedError, DataError, DefinitionError
 from airflow_bollhav.layers.bases import ETLBaseParquetPolars
-from airflow_bollhav.layers.running import run
+from airflow_bollhav.layers.config import load_config
+from airflow_bollhav.layers.running import compute_job, run
 from tests.layers.projects import PANDAS, POLARS
 from tests.support.s3 import s3, s3_server  # noqa: F401
 
@@ -321,11 +322,13 @@ def test_a_jobs_frames_are_freed_when_it_ends(sales, monkeypatch):
         gc.enable()
 
 
-def test_files_that_spell_a_column_differently_are_one_table(project):
+def test_files_that_spell_a_column_differently_or_leave_it_blank_are_one_table(project):
+    project.write("data/sales_0.csv", "order_id,amount\n")
     project.write("data/sales_1.csv", "order_id,amount\n1,5\n")
     project.write("data/sales_2.csv", "AMOUNT,Order ID\n7,2\n")
+    project.write("data/sales_3.csv", "order_id,Amount\n3,\n")
     project.job("flatfile_sales", reads="sales_*.csv").run()
-    assert project.table("flatfile_sales").rows() == [(1, 5), (2, 7)]
+    assert project.table("flatfile_sales").rows() == [(1, 5), (2, 7), (3, None)]
 
 
 @pytest.mark.parametrize("base", [POLARS, PANDAS])
@@ -340,3 +343,15 @@ def test_python_runs_the_chosen_layers(project):
     project.job("bronze_a", 'return pl.DataFrame({"n": [1, 2]})').job("silver_b", reads="bronze_a")
     assert list(run(project.path, layers=["bronze"])) == ["bronze_a"]
     assert [applied.rows for applied in run(project.path).values()] == [2, 2]
+
+
+@pytest.mark.parametrize(("by", "rows"), [(["k"], [(1, "a"), (2, "b")]), ([], [(2, "b")])])
+def test_computing_a_job_that_writes_by_hand_gives_what_it_would_store(project, by, rows):
+    body = """
+        self._create_table(pl.DataFrame({"k": [1, 2], "v": "a"}))
+        self._replace_table_partitions(pl.DataFrame({"k": [2], "v": "b"}))
+    """
+    project.job("bronze_a", body, unload=False, partition_by=by).run()
+    config = load_config(project.path)
+    computed = compute_job(config, config.jobs["bronze_a"])
+    assert computed.rows() == project.rows("bronze_a", "k", "v") == rows

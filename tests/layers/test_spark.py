@@ -116,13 +116,13 @@ def test_an_untidy_file_gives_the_types_and_rows_of_the_clean_one(project, spark
 @pytest.mark.spark
 def test_spark_reads_declared_columns_and_normalized_json(project, spark):  # noqa: F811
     project.settings["normalize_values"] = True
-    project.write("data/a.csv", "ID,Day\n1,2026-01-31\n")
+    project.write("data/a.csv", "ID,Day,No.\n1,2026-01-31,7\n")
     project.write("data/b.jsonl", '{"id": 2, "day": "2026-01-31"}')
     project.write("data/c.json", '[{"id": "3", "day": "31/01/2026"}]')
     body = """
         a, b, c = input_tables.values()
         assert a.inputFiles() and b.inputFiles(), "Spark reads a tidy file itself"
-        assert a.columns == ["id", "day"]
+        assert a.columns == ["id", "day", "No."]
         assert b.dtypes == sorted(c.dtypes)
         return c
     """

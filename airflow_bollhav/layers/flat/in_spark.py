@@ -6,6 +6,7 @@ import polars as pl
 
 from airflow_bollhav.layers.flat.reading import Reading
 from airflow_bollhav.layers.jobs import file_kind
+from airflow_bollhav.targets.lake.selections import spark_name
 
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = rf"^{_DATE}([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?$"
@@ -30,7 +31,10 @@ def read_in_spark(spark: Any, uri: str, reading: Reading, columns: list[str] | N
         quote='"',
         escape='"',
     )
-    return (frame.toDF(*columns) if columns else frame).na.drop(how="all")
+    frame = frame.toDF(*columns) if columns else frame
+    # Spark's own `na.drop` takes a name with a dot for a nested one.
+    filled = ", ".join(f"{spark_name(name)} IS NOT NULL" for name in frame.columns)
+    return frame.where(f"array_contains(array({filled}), true)") if filled else frame
 
 
 def from_driver(spark: Any, rows: pl.DataFrame, reading: Reading) -> Any:
@@ -41,7 +45,7 @@ def from_driver(spark: Any, rows: pl.DataFrame, reading: Reading) -> Any:
         for column in rows.drop(reading.options.text_columns)
         if (kind := _inferred(column))
     }
-    columns = {name: frame["`" + name.replace("`", "``") + "`"] for name in rows.columns}
+    columns = {name: frame[spark_name(name)] for name in rows.columns}
     return frame.select(
         [
             each.cast(kinds[name]).alias(name) if name in kinds else each

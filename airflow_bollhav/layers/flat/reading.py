@@ -1,7 +1,7 @@
 """One file being read: what the config says of it, and how to report on it."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from airflow_bollhav.errors import DataError
 from airflow_bollhav.layers.keys import FileOptions
@@ -27,6 +27,8 @@ class Reading:
     """One look at a file's bytes can spare each of its columns a search for padding."""
     repaired: bool = False
     """Set once the rows differ from what a plain CSV reader would give."""
+    blank_columns: list[str] = field(default_factory=list)
+    """Set to those that have no value, and so no type of their own."""
 
     def refusal(self, fault: str, option: str | None = None) -> DataError:
         return DataError(self._sentence(fault, option))

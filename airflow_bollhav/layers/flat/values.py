@@ -34,7 +34,10 @@ def with_types(table: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     for column in table:
         if column.dtype.is_numeric():
             report_serials(column, reading)
-    return table
+        if column.null_count() == table.height:
+            reading.blank_columns.append(column.name)
+    # Only JSON gives these. As in CSV, they are identifiers too long for 64 bits.
+    return table.cast({pl.Int128: pl.String})
 
 
 class _Column:
