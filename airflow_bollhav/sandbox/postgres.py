@@ -115,10 +115,12 @@ class Postgres:
     def _lock_folder(self) -> None:
         # The server inherits the handle, so the lock lasts until it has stopped too.
         deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_FOLDER
-        while time.monotonic() < deadline:
+        while True:
             try:
                 return fcntl.flock(self._handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
+                if time.monotonic() > deadline:
+                    break
                 time.sleep(0.1)
         raise SettingsError(
             f"Another command is running the Postgres in {self.folder}. Wait for it, or stop it."

@@ -75,8 +75,9 @@ def test_everything_listens_on_loopback_only(airflow):
     ours = {process.pid for process in psutil.Process().children(recursive=True)}
     ports = [
         connection.laddr
-        for process in psutil.process_iter(["cmdline", "net_connections"])
+        for process in psutil.process_iter(["name", "cmdline", "net_connections"])
         if process.pid in ours and "airflow" in " ".join(process.info["cmdline"] or ())
+        if process.info["name"] != "postgres"  # A fetched one has our name in its path.
         for connection in process.info["net_connections"] or ()
         if connection.status == psutil.CONN_LISTEN
     ]

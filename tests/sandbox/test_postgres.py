@@ -1,4 +1,5 @@
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from airflow_bollhav.errors import ConnectError, SettingsError
 from airflow_bollhav.sandbox import postgres as postgres_module
 from airflow_bollhav.sandbox import programs
 from airflow_bollhav.sandbox.client import wait_for
+from airflow_bollhav.sandbox.loopback import HOST, free_port
 from airflow_bollhav.sandbox.postgres import Postgres
 from tests.sandbox.processes import alive
 from tests.support.warehouse import Warehouse
@@ -28,6 +30,13 @@ def test_it_takes_settings_and_listens_on_loopback_only(server):
     assert shown("SHOW listen_addresses") == "127.0.0.1"
     assert shown("SHOW unix_socket_directories") == ""
     assert shown("SELECT lower('ÅÄÖ')") == "åäö"
+
+
+def test_a_free_port_is_kept_for_a_server_that_names_it():
+    address = HOST, free_port()
+    with socket.socket() as other, pytest.raises(OSError, match="in use"):
+        other.bind(address)
+    socket.create_server(address).close()
 
 
 def test_it_needs_its_password(server):
@@ -96,7 +105,8 @@ def test_nothing_is_left_however_the_owner_ends(ending):
     ) as owner:
         folder = owner.stdout.readline().strip()
         family = psutil.Process(owner.pid).children(recursive=True)
-        assert "postgres" in [process.name() for process in family]
+        # A backend may end meanwhile, and this listing passes over those.
+        assert "postgres" in [p.info["name"] for p in psutil.process_iter(["name"]) if p in family]
         owner.send_signal(ending)
     wait_for(lambda: not any(map(alive, family)), "the server to end", timeout=60)
     assert not Path(folder).exists()
