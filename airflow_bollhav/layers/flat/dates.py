@@ -54,7 +54,9 @@ def _without_serials(values: pl.Series) -> pl.Series:
     """A spreadsheet counts days, and shows the count in a cell that has lost its format."""
     days = values.str.extract(_SERIAL, 0).str.replace(",", ".").cast(pl.Float64)
     seconds = (days * 86_400).round().cast(pl.Int64)
-    moments = pl.select(pl.datetime(1899, 12, 30) + pl.duration(seconds=seconds)).to_series()
+    moments = pl.select(
+        pl.datetime(1899, 12, 30) + pl.duration(seconds=pl.lit(seconds))
+    ).to_series()
     spelled = _iso(moments, "%T" if (seconds % 86_400 > 0).any() else "")
     return values.zip_with(days.is_null(), spelled)
 
