@@ -24,6 +24,7 @@ from airflow_bollhav.core.checks import (
 )
 from airflow_bollhav.core.declaration import suggest
 from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.errors import BollhavError
 
 MAX_DETAILS = 1000
@@ -123,11 +124,11 @@ def _schema(check: Schema, columns: list[str]) -> TestResult:
 def _row_count(check: RowCount, total: int) -> TestResult:
     passed = check.min <= total and (check.max is None or total <= check.max)
     wanted = f"at least {check.min:,}" if check.max is None else f"{check.min:,} to {check.max:,}"
-    return _verdict(check, passed, f"Found {_rows(total)}, and expected {wanted}.")
+    return _verdict(check, passed, f"Found {counted(total, 'row')}, and expected {wanted}.")
 
 
 def _counted(check: Check, count: int, sample: list[dict[str, Any]]) -> TestResult:
-    details = f"Found {_rows(count)} {_offence(check)}."
+    details = f"Found {counted(count, 'row')} {_offence(check)}."
     return _verdict(check, not count, details, count=count, rows=sample)
 
 
@@ -146,10 +147,6 @@ def _offence(check: Check) -> str:
         case References():
             return f"whose {', '.join(check.columns)} is not in {check.to}"
     return "with the query"
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def _verdict(check: Check, passed: bool, details: str, **found: Any) -> TestResult:

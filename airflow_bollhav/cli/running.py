@@ -11,6 +11,7 @@ from rich.text import Text
 
 from airflow_bollhav.core.connections import Connections
 from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.core.request import Request
 from airflow_bollhav.core.tag_expression import TagFilter
 from airflow_bollhav.engine.outcomes import Applied, Blocked, Failed, Outcome, describe
@@ -79,7 +80,7 @@ def _summary(result: ModelResult) -> str:
     parts = []
     if applied:
         rows, seconds = sum(a.rows for a in applied), sum(a.seconds for a in applied)
-        parts.append(f"{len(applied):,} applied, {rows:,} rows in {seconds:.1f} s")
+        parts.append(f"{len(applied):,} applied, {counted(rows, 'row')} in {seconds:.1f} s")
     parts += [
         f"{kinds[kind]:,} {kind.__name__.lower()}" for kind in (Blocked, Failed) if kinds[kind]
     ]

@@ -23,10 +23,6 @@ def plain_console() -> "Console":
     return Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def inert(text: str) -> str:
     """Stored text, such as a source's error, with nothing left that a terminal would act on."""
     return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)

@@ -6,6 +6,7 @@ from typing import Any
 
 from airflow_bollhav.core.intervals import TZInterval, label
 from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.plan.blocks import Block
 
 
@@ -53,7 +54,7 @@ def describe(model: Model, outcome: Outcome) -> str:
         case Applied(seconds=seconds) if model.is_view:
             return f"{what}: view in place after {seconds:.2f} s{_warnings(outcome)}"
         case Applied(rows=rows, seconds=seconds):
-            return f"{what}: {rows:,} rows in {seconds:.2f} s{_warnings(outcome)}"
+            return f"{what}: {counted(rows, 'row')} in {seconds:.2f} s{_warnings(outcome)}"
         case AlreadyApplied():
             return f"{what}: already applied"
         case Busy():

@@ -9,6 +9,7 @@ from typing import Any
 from airflow.sdk import DAG, TaskGroup
 
 from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.factory import descriptions, ids
 from airflow_bollhav.factory.groups import Group
 from airflow_bollhav.factory.options import Options
@@ -41,7 +42,7 @@ def group_dag(
         "schedule": default_schedule(models, set().union(*fed_by.values())),
         "catchup": False,
         "max_active_runs": 1,
-        "description": f"Loads {len(models)} model{'s' * (len(models) != 1)}",
+        "description": f"Loads {counted(len(models), 'model')}",
         "doc_md": descriptions.dag_doc(models),
         "tags": ["bollhav"],
     }

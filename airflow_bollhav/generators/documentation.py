@@ -11,10 +11,11 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.generators.catalog import Code, Input, Table, check_arguments, without_secrets
 from airflow_bollhav.generators.lineage import Box, Drawing, Edge, draw
 from airflow_bollhav.generators.project import Project
-from airflow_bollhav.generators.rendering import counted, render
+from airflow_bollhav.generators.rendering import render
 from airflow_bollhav.generators.style import read_style
 from airflow_bollhav.layers.jobs import Config, under
 

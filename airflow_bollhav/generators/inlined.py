@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from airflow_bollhav.checks.results import TestResult
 from airflow_bollhav.core.declaration import suggest
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.errors import SettingsError
 from airflow_bollhav.generators.locations import find_project
-from airflow_bollhav.generators.rendering import counted
 from airflow_bollhav.generators.spark_types import stored_columns
 from airflow_bollhav.layers.config import load_config
 from airflow_bollhav.layers.destinations import job_table

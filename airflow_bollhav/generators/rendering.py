@@ -5,6 +5,8 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from airflow_bollhav.core.plurals import counted
+
 MARK = "Written by `bollhav generate`, which will replace it."
 
 
@@ -22,10 +24,6 @@ def literal(value: object) -> str:
     """A Python string, in the double quotes that formatters prefer."""
     text = str(value)
     return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 @cache

@@ -12,6 +12,7 @@ from airflow.sdk.exceptions import (
     AirflowTaskTerminated,
 )
 
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.writing import runs_in_order
 from airflow_bollhav.engine.books import Books
@@ -128,7 +129,8 @@ class IntervalOperator(BaseOperator):
         applied = [outcome for outcome in outcomes if isinstance(outcome, Applied)]
         if len(outcomes) > 1:
             rows, seconds = sum(a.rows for a in applied), sum(a.seconds for a in applied)
-            self.log.info("Applied %s intervals: %s rows in %.1f s.", len(applied), rows, seconds)
+            amounts = counted(len(applied), "interval"), counted(rows, "row")
+            self.log.info("Applied %s: %s in %.1f s.", *amounts, seconds)
         errors = [outcome.error for outcome in outcomes if isinstance(outcome, Failed)]
         if errors:
             raise errors[0]

@@ -9,6 +9,7 @@ from typing import ParamSpec, TypeVar
 
 from airflow_bollhav.core.declaration import evolve
 from airflow_bollhav.core.intervals import hull
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.core.request import Request
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.state_options import StateMode
@@ -22,7 +23,6 @@ from airflow_bollhav.standalone.calls import Call, in_autocommit, signature_of
 from airflow_bollhav.standalone.dry_state import announce, report_dry_state
 from airflow_bollhav.standalone.scopes import Scope, activated, new_scope
 from airflow_bollhav.standalone.settings import Switches
-from airflow_bollhav.standalone.summaries import count
 from airflow_bollhav.state import locks
 
 log = logging.getLogger(__name__)
@@ -109,7 +109,7 @@ def _plan(scope: Scope, users_run: ModelRun) -> None:
     for note in plan.notes:
         log.warning("%s: %s", run.model.name, note)
     users_run.intervals = tuple(as_bollhav_spells(books, each) for each in plan.intervals)
-    log.debug("%s: %s to run", run.model.name, count(len(plan.units), "unit"))
+    log.debug("%s: %s to run", run.model.name, counted(len(plan.units), "unit"))
 
 
 def _make_assets(scope: Scope) -> None:
@@ -140,4 +140,4 @@ def _mark_applied(scope: Scope) -> None:
         **vars(request) | {"mark_applied": True} | ({} if request.has_window else whole)
     )
     _, plan = set_up(scope.books, request, run.now, run_id=run.run_id)
-    print(f"{model.target.full_name}: {count(len(plan.waive), 'unit')} marked applied, none run")
+    print(f"{model.target.full_name}: {counted(len(plan.waive), 'unit')} marked applied, none run")

@@ -13,10 +13,10 @@ from itertools import cycle
 from typing import ParamSpec, TypeVar
 
 from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.engine.work import CURRENT_JOB
 from airflow_bollhav.standalone.settings import ProgressLevel, Switches
-from airflow_bollhav.standalone.summaries import count
 from airflow_bollhav.standalone.tally import NAME_WIDTH, Tally, duration
 
 __all__ = ["ProgressLevel", "progress_bar"]
@@ -95,7 +95,7 @@ class Progress:
                 self._finish(name)
         if self.level is ProgressLevel.MINIMAL and self._finished:
             failed = sum(tally.failed for tally in self._finished)
-            done = f"{count(len(self._finished) - failed, 'model')} done"
+            done = f"{counted(len(self._finished) - failed, 'model')} done"
             summary = f"✗ {done}, {failed} failed" if failed else f"✓ {done}"
             self._show(f"{summary}  {duration(time.monotonic() - self.started)}")
 
@@ -156,14 +156,14 @@ def progress_bar(execute: Callable[P, R]) -> Callable[P, R]:
     """Count each call as one unit of the `ModelRun` or `Model` that it is given."""
 
     @wraps(execute)
-    def counted(*args: P.args, **keywords: P.kwargs) -> R:
+    def tracked(*args: P.args, **keywords: P.kwargs) -> R:
         given = (each for each in (*args, *keywords.values()) if isinstance(each, ModelRun | Model))
         if (subject := next(given, None)) is None or CURRENT_JOB.get():  # Counted already.
             return execute(*args, **keywords)
         with current().unit(subject):
             return execute(*args, **keywords)
 
-    return counted
+    return tracked
 
 
 def _model_of(subject: ModelRun | Model) -> Model:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.times import zone_name
 from airflow_bollhav.standalone.settings import Settings
@@ -34,7 +35,7 @@ def dry_run(runs: Sequence[ModelRun], settings: Settings) -> str:
     def place(run: ModelRun) -> tuple[str, str]:
         return run.model.target.schema_resolved, run.model.target.name_resolved
 
-    head = f" {count(len(runs), 'model')} matched, mode = {settings.mode}"
+    head = f" {counted(len(runs), 'model')} matched, mode = {settings.mode}"
     blocks = (describe(run, in_full=settings.DRY_RUN_EXTRA) for run in sorted(runs, key=place))
     return _framed("dry run", "\n\n".join([head, *blocks]))
 
@@ -51,10 +52,6 @@ def describe(run: ModelRun, *, in_full: bool) -> str:
     if in_full:
         facts |= _details(run)
     return f"▸ {model.target.full_name}\n{_aligned(facts, indent=4)}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _details(run: ModelRun) -> dict[str, object]:

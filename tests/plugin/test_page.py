@@ -132,7 +132,7 @@ def test_inside_airflow_a_range_is_rerun_and_its_log_is_one_click_away(airflow, 
     cells(page, "shop.orders").nth(2).click()
     page.get_by_role("link", name="Task log").click()
     expect(window).to_have_url(re.compile(r"/tasks/shop__orders\.run/mapped/1\?try_number=1"))
-    expect(window.get_by_text("shop.orders 2024-01-03: 1 rows")).to_be_visible()
+    expect(window.get_by_text("shop.orders 2024-01-03: 1 row in")).to_be_visible()
 
 
 def test_loading_the_plugin_costs_a_task_nothing():

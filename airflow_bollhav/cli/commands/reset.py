@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airflow_bollhav.cli import options, wording
+from airflow_bollhav.cli import options
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def reset(
                 if intervals := _resettable(books, request, scope.now):
                     doomed[model] = intervals
         for model, intervals in doomed.items():
-            count, span = wording.counted(len(intervals), "interval"), hull(intervals)
+            count, span = counted(len(intervals), "interval"), hull(intervals)
             typer.echo(f"{model.target.full_name}: {count}, {label(span, model.zone)}", err=as_json)
         if doomed and not (yes or _confirmed()):
             typer.echo("Nothing was reset. To go ahead with no question, add --yes.", err=True)
@@ -79,7 +80,7 @@ def reset(
             ]
         )
     elif total := sum(map(len, doomed.values())):
-        print(f"Reset {wording.counted(total, 'interval')}. The rows stay until the next run.")
+        print(f"Reset {counted(total, 'interval')}. The rows stay until the next run.")
     else:
         print("There is nothing to reset: no interval here is applied, failed or blocked.")
     raise typer.Exit(int(not scope.is_sound))

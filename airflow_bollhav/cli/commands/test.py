@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from airflow_bollhav.cli import options, wording
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.errors import DataError, SettingsError
 
 if TYPE_CHECKING:
@@ -116,7 +117,7 @@ def _lines(results: list[Result]) -> list[str]:
         if not same[0]["label"]:
             lines += [f"{_verdict(each)} {name}: {each['details']}" for each in same]
             continue
-        among = wording.counted(len({each["label"] for each in same}), "interval")
+        among = counted(len({each["label"] for each in same}), "interval")
         lines.append(
             f"{_verdict(bad[0])} {name}: in {len(bad):,} of {among}"
             if bad

@@ -3,6 +3,7 @@
 import typer
 
 from airflow_bollhav.cli import options
+from airflow_bollhav.core.plurals import counted
 
 
 def register(app: typer.Typer) -> None:
@@ -19,4 +20,4 @@ def validate(models: options.Models) -> None:
     if project.problems:
         raise typer.Exit(1)
     project.raise_if_empty()
-    print(f"No problems in {len(project.models):,} model{'s' * (len(project.models) != 1)}.")
+    print(f"No problems in {counted(len(project.models), 'model')}.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from airflow_bollhav.cli import options, wording
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def _lines(step: "Step") -> Iterator[str]:
 
 def _facts(step: "Step") -> Iterator[str]:
     if step.applied_at:
-        took = f"{wording.counted(step.rows or 0, 'row')} in {step.seconds or 0:.2f} s, "
+        took = f"{counted(step.rows or 0, 'row')} in {step.seconds or 0:.2f} s, "
         yield f"{took if step.rows is not None else ''}at {step.applied_at:%Y-%m-%d %H:%M:%S} UTC"
     if step.error:
         # The checks below tell the rest of a failed check's message.

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.model import Model
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.core.receipts import Receipt
 from airflow_bollhav.errors import DataError, PlanError, SchemaError
 from airflow_bollhav.targets.lake.base import FileTable
@@ -135,6 +136,6 @@ def _check_known(model: Model, files: list[DataFile], known_rows: int | None) ->
     foreign = sum(1 if file.rows is None else file.rows for file in files if not file.is_ours)
     if known_rows is not None and foreign > known_rows:
         raise PlanError(
-            f"{model.name} replaces its whole table, which holds {foreign:,} rows that it did not "
-            "write. Set truncate_table=True to let it, or give it another location."
+            f"{model.name} replaces its whole table, which holds {counted(foreign, 'row')} that it "
+            "did not write. Set truncate_table=True to let it, or give it another location."
         )

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import pyarrow as pa
 
+from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.core.receipts import Receipt
 from airflow_bollhav.core.writing import Clearing
 from airflow_bollhav.core.written import SqlRows
@@ -144,7 +145,7 @@ class PostgresWrite:
         deleted = self._database.execute(f"DELETE FROM {self._table.name}").rowcount
         if (known := self._load.known_rows) is not None and deleted > known:
             raise PlanError(
-                f"{self._model.name} is emptied at each load, but its table holds {deleted:,} rows "
-                f"and earlier loads account for only {known:,}. If the others may go, set "
-                "truncate_table=True on its Target."
+                f"{self._model.name} is emptied at each load, but its table holds "
+                f"{counted(deleted, 'row')} and earlier loads account for only {known:,}. If the "
+                "others may go, set truncate_table=True on its Target."
             )

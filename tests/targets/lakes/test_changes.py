@@ -157,6 +157,6 @@ def test_a_write_that_failed_is_never_committed(lake):
 def test_someone_elses_rows_are_not_replaced_unasked(parquet):
     (parquet.root / "orders").mkdir()
     months(m1="theirs").write_parquet(parquet.root / "orders/data.parquet")
-    with pytest.raises(PlanError, match=r"1 rows that it did not write.*truncate_table"):
+    with pytest.raises(PlanError, match=r"1 row that it did not write.*truncate_table"):
         load(parquet.model(), months(m1="ours"), known_rows=0)
     assert values(parquet.model()) == ["theirs"]

@@ -1,0 +1,5 @@
+"""Amounts as a message spells them."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
