@@ -102,7 +102,7 @@ def _in_lake(books: Books) -> Reader:
                 for at in (local.since, local.until)
             )
             rows = frame.filter(pl.col(column).is_between(since, until, closed="left"))
-        return linked(rows.collect(), model, books.connections, None)
+        return linked(rows, model, books.connections, None)
 
     return read
 
