@@ -18,12 +18,12 @@ from tests.support.models import batched
 from tests.support.running import run
 
 ROWS = 1_000_000
-ROUNDS = 2
+ROUNDS = 5
 MODES = {"Append": "APPEND", "Replace": "RECREATE_PARTITION", "Upsert": "UPSERT_NO_DELETE"}
 
 
 def measure() -> Iterator[dict]:
-    """The best of two. A replace or an upsert finds the same million rows there already."""
+    """A replace or an upsert finds the same million rows there already."""
     rows = frame(ROWS)
     data = encoded(rows)
     with warehouse() as conn, tempfile.TemporaryDirectory() as folder:

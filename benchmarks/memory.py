@@ -1,8 +1,8 @@
 """The peak memory of a streamed load."""
 
-import resource
 import subprocess
 import sys
+from pathlib import Path
 
 from benchmarks.bench import columns, frame, warehouse
 from tests.support.models import batched
@@ -25,7 +25,8 @@ def _load(frames: int) -> float:
 
     model = batched(f"streamed{frames}", end="2024-01-02", read=read, target={"columns": columns()})
     assert run(model)[0].rows == frames * FRAME
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    # getrusage() would report the parent's peak, if that was higher.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 if __name__ == "__main__":
