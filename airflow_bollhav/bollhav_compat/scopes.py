@@ -19,7 +19,7 @@ from airflow_bollhav.engine.session import Session
 from airflow_bollhav.state.connection import Connection
 from airflow_bollhav.state.ledger import Ledger
 from airflow_bollhav.state.naming import state_schema
-from airflow_bollhav.state.schema import StateSchema
+from airflow_bollhav.state.schema import Format, StateSchema
 
 
 class _NoLedger(Ledger):
@@ -49,7 +49,7 @@ class StatelessSession(Session):
     @cached_attribute
     def schema(self) -> StateSchema:
         schema = StateSchema(self.state_db, state_schema(self.model.target))
-        schema.version = 0  # What other models keep there is no business of this one.
+        schema.format = Format(0)  # What other models keep there is no business of this one.
         return schema
 
 

@@ -38,4 +38,4 @@ def load_directly(
             receipt = write_and_check(unit, work_of(model), Attempt(), started)
             write.commit(receipt)
             session.end_transactions(commit=True)
-    return Applied(interval, receipt.rows or 0, receipt.seconds, receipt.checks)
+    return Applied.of(receipt)

@@ -62,7 +62,7 @@ def exchange_tables(
         if last_load := data.value(aside.query("last_load", names=names)):
             tables.outlast_readers(last_load)
         at = state.value("SELECT clock_timestamp()")
-        elsewhere = None if data is state else exchanges.database_id(exchange.schemas(state)[0])
+        elsewhere = None if data is state else exchange.schemas(state)[0].format.database_id
         exchange = replace(exchange, at=at, state_database=elsewhere)
         _swap_state(session, exchange)
         if data is not state:
@@ -70,8 +70,7 @@ def exchange_tables(
             for schema in exchange.schemas(data):
                 exchanges.record(schema, exchange)
         notes = tables.perform(models)
-        if exchange.kind == "rebuild":
-            _drop_former(session, exchange)
+        _drop_former(session, exchange)
     if data is not state:
         with data.transaction():
             _forget(session, exchange)
@@ -113,7 +112,7 @@ def _begun(session: Session) -> list[Exchange]:
         each
         for each in found
         if each.state_database
-        and each.state_database == exchanges.database_id(_live_schema(session, each))
+        and each.state_database == _live_schema(session, each).format.database_id
     ]
 
 
@@ -132,14 +131,14 @@ def _swap_state(session: Session, exchange: Exchange) -> None:
     state = session.state_db
     exchanges.swap_state(state, session.data_db, exchange)
     live, aside = exchange.schemas(state)
-    for swap in exchange.swaps if exchange.kind == "rebuild" else ():
+    for swap in exchange.discarded:
         state.later(live.query("announce_all", name=state.literal(swap.live.full_name)))
         forget_twin(aside, swap.aside.full_name, swap.state_table)
 
 
 def _drop_former(session: Session, exchange: Exchange) -> None:
-    """A rebuild has no undo. In the same commits, no worker can take the old table for its twin."""
-    for swap in exchange.swaps:
+    """In the exchange's own commits, so that no worker can take the old table for its twin."""
+    for swap in exchange.discarded:
         drop_relation(session.data_db, swap.aside.schema, swap.table)
         if session.data_ledger:
             Ledger(exchange.schemas(session.data_db)[1], swap.aside.full_name).forget()

@@ -7,6 +7,7 @@ from typing import Any
 from airflow_bollhav.core.intervals import TZInterval, label
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.plurals import counted
+from airflow_bollhav.core.receipts import Receipt
 from airflow_bollhav.plan.blocks import Block
 
 
@@ -16,6 +17,10 @@ class Applied:
     rows: int
     seconds: float
     checks: Sequence[dict[str, Any]] = ()
+
+    @classmethod
+    def of(cls, receipt: Receipt) -> "Applied":
+        return cls(receipt.interval, receipt.rows or 0, receipt.seconds, receipt.checks)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,15 @@ def preview(session: Session, request: Request, now: datetime) -> Plan:
     return make_plan(session.model, request, now, *look(session, request, now))
 
 
+def expect_look(session: Session) -> None:
+    """Have most of what `look` asks go in one round trip, once state's tables are known to exist."""
+    session.ledger.ask_table()
+    session.versions.ask_superseded()
+    library.expect(session.schema, session.model.target.full_name)
+    if session.model.stateful:
+        session.state.expect_snapshot()
+
+
 def look(session: Session, request: Request, now: datetime) -> tuple[Snapshot, TableFacts]:
     """The model's state and its table, under the name that they are recorded by."""
     check_finished(session, [session.model.name])

@@ -18,9 +18,10 @@ def prune_when_due(session: Session, work: int) -> None:
         return
     schema = session.schema
     with session.state_db.transaction():
-        unpruned = session.state_db.value(_query(session, schema, "count_work", work=work))
+        session.state_db.later("SET LOCAL synchronous_commit = off")  # A lost count does no harm.
+        counts = session.state_db.ask(_query(session, schema, "count_work", work=work))
     # A first load has nothing to prune, so the work of this very run does not count.
-    if unpruned and unpruned - work >= _WORK_BETWEEN_PRUNINGS:
+    if any(unpruned - work >= _WORK_BETWEEN_PRUNINGS for (unpruned,) in counts()):
         prune(session)
 
 

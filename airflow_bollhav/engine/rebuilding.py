@@ -199,6 +199,6 @@ def _any_twin(session: Session) -> Session | None:
         with suppress(DefinitionError):  # Its name leaves no room for the suffix.
             twin = twin_session(session)
             readable = query("may_read", schema_name=twin.state_db.literal(twin.schema.name))
-            if twin.state_db.fetch(readable) and twin.versions.record():
+            if twin.state_db.read(readable) and twin.versions.record():
                 return twin
     return None

@@ -19,4 +19,5 @@ class Look:
 def look_again(session: Session, interval: TZInterval | None) -> Look:
     status = session.state.ask_status(interval) if session.model.stateful else lambda: None
     table, is_superseded = session.ledger.ask_table(), session.versions.ask_superseded()
+    session.upstreams.expect()
     return Look(is_superseded(), status(), table())

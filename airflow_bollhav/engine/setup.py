@@ -19,7 +19,7 @@ from airflow_bollhav.engine import rebuilding
 from airflow_bollhav.engine.catching_up import Sides
 from airflow_bollhav.engine.exchanging import check_finished, finish_exchanges
 from airflow_bollhav.engine.expiring import delete_expired, record_expiry
-from airflow_bollhav.engine.planning import preview
+from airflow_bollhav.engine.planning import expect_look, preview
 from airflow_bollhav.engine.pruning import prune_when_due
 from airflow_bollhav.engine.renames import carry_state_over
 from airflow_bollhav.engine.session import Session
@@ -68,8 +68,9 @@ def set_up(
     bootstrap(session)
     with _explaining_refusals(session):
         _wipe_before_emptying(session, request, now)
-        with state_db.transaction():
+        with state_db.transaction(), state_db.remembering():
             locks.take(state_db, locks.plan_key(model.target.full_name))
+            expect_look(session)
             carry_state_over(session)
             discarded = discard_if_edited(session, now, runs_query=runs_query)
             plan = _settled_plan(session, request, now)

@@ -5,7 +5,6 @@ Each runs under a savepoint, so one that fails takes no other with it.
 
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
@@ -18,16 +17,12 @@ from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.engine.attempt import Attempt
 from airflow_bollhav.engine.expiring import expiry_block
 from airflow_bollhav.engine.outcomes import Applied
-from airflow_bollhav.engine.pace import QUICK_UNITS_FIRST
-from airflow_bollhav.engine.rebuilding import check_twin
 from airflow_bollhav.engine.session import Session
 from airflow_bollhav.engine.table_tracking import check_table, is_as_recorded
-from airflow_bollhav.engine.unit import load_for, write_and_check
+from airflow_bollhav.engine.unit import begun, read_gates, side_block, write_and_check
 from airflow_bollhav.engine.unit_locks import cannot_overlap
-from airflow_bollhav.engine.work import UnitContext, Work
+from airflow_bollhav.engine.work import Work
 from airflow_bollhav.errors import BollhavError
-from airflow_bollhav.plan.gates import Gates
-from airflow_bollhav.plan.requirements import gates_of
 from airflow_bollhav.state import locks
 
 MOST_UNITS = 32
@@ -55,7 +50,7 @@ class CommitSharer:
     ) -> SharedCommit:
         """Those up to one that is not simply ready, or until time is up. Often that is none."""
         model, shared = self._run.model, SharedCommit()
-        if self._session.pace.quick_in_a_row < QUICK_UNITS_FIRST or not self._can_share():
+        if not (self._session.pace.is_quick and self._can_share()):
             return shared
         offered = islice(intervals, MOST_UNITS)
         cells = [*filter(None, takewhile(lambda each: cannot_overlap(model, each), offered))]
@@ -64,9 +59,7 @@ class CommitSharer:
         try:
             with self._session.state_db.transaction():
                 receipts = self._write(self._lock_ready(cells), source_of, shared)
-            shared.landed = [
-                Applied(r.interval, r.rows or 0, r.seconds, r.checks) for r in receipts
-            ]
+            shared.landed = [*map(Applied.of, receipts)]
         except (psycopg.Error, BollhavError):
             # Each gets a transaction of its own, which also finds out whether this one committed.
             self._session.reconnect_if_broken()
@@ -91,9 +84,8 @@ class CommitSharer:
         got = locks.try_each(session.state_db, [locks.unit_key(name, each) for each in cells])
         is_superseded = session.versions.ask_superseded()
         waiting = session.state.open_among(cells)
-        check_twin(session)
         free = {each for each, is_ours in zip(cells, got(), strict=True) if is_ours} & waiting
-        if is_superseded() or expiry_block(session, hull(cells)):
+        if side_block(session, is_superseded=is_superseded()) or expiry_block(session, hull(cells)):
             return []
         return list(takewhile(free.__contains__, cells))
 
@@ -103,11 +95,11 @@ class CommitSharer:
         source_of: Callable[[TZInterval], Mapping[str, str]],
         shared: SharedCommit,
     ) -> list[Receipt]:
-        session, model, database = self._session, self._run.model, self._session.state_db
+        session, run, attempt = self._session, self._run, self._attempt
+        database = session.state_db
         if not (ready and (record := session.ledger.table()) and record.identity):
             return []
-        upstreams = session.upstreams.read(gates_of(model), hull(ready))
-        gates = Gates(model, upstreams, self._run.now, self._attempt.peers)
+        gates = read_gates(session, run, hull(ready), attempt)
         fingerprint, changes = session.versions.current(), database.table_changes
         deadline, receipts = time.monotonic() + MOST_SECONDS, list[Receipt]()
         for number, interval in enumerate(ready):
@@ -116,8 +108,10 @@ class CommitSharer:
             # By number: if a unit's first message is refused whole, no earlier savepoint will do.
             database.later(f"SAVEPOINT unit_{number}")
             try:
-                digests = {**verdict.digests, **source_of(interval)}
-                receipt = self._write_one(interval, digests=digests, fingerprint=fingerprint)
+                digests, started = {**verdict.digests, **source_of(interval)}, time.monotonic()
+                with begun(session, run, interval, attempt, digests) as unit:
+                    receipt = write_and_check(unit, self._work, attempt, started, fingerprint)
+                    unit.write.commit(receipt)
                 if not is_as_recorded(session, record):
                     check_table(session)
             except BaseException as error:
@@ -131,14 +125,6 @@ class CommitSharer:
         if receipts:
             self._record(ready[: len(receipts)], receipts)
         return receipts
-
-    def _write_one(self, interval: TZInterval, **made_by: object) -> Receipt:
-        session, run, attempt, started = self._session, self._run, self._attempt, time.monotonic()
-        with closing(session.storage.begin(load_for(session, run, interval, attempt))) as write:
-            unit = UnitContext(session, run, interval, write)
-            receipt = write_and_check(unit, self._work, attempt, started, **made_by)
-            write.commit(receipt)
-        return receipt
 
     def _record(self, intervals: list[TZInterval], receipts: list[Receipt]) -> None:
         session = self._session

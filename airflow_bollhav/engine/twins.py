@@ -14,7 +14,7 @@ from airflow_bollhav.state import locks
 def fits_query(session: Session, now: datetime) -> bool | None:
     """Whether the table can take the columns that the model's query has today, if known."""
     model = session.model
-    if not follows_query(model):
+    if not (follows_query(model) and session.storage.identity()):
         return True
     sample = contract_span(model, now)
     if model.grid:

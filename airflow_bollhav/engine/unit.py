@@ -1,9 +1,8 @@
 """One unit is one transaction: lock, look again, write, check, record, commit."""
 
 import time
-from collections.abc import Mapping
-from contextlib import closing
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 
 from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.receipts import Receipt
@@ -21,7 +20,7 @@ from airflow_bollhav.engine.unit_locks import locked
 from airflow_bollhav.engine.work import UnitContext, Work
 from airflow_bollhav.plan.batched import rerun_refusal
 from airflow_bollhav.plan.blocks import Block
-from airflow_bollhav.plan.gates import Gates, Verdict
+from airflow_bollhav.plan.gates import Gates
 from airflow_bollhav.plan.outdated import deployment_note
 from airflow_bollhav.plan.requirements import gates_of
 from airflow_bollhav.plan.snapshot import BlockKind
@@ -44,37 +43,58 @@ def run_unit(
     if run.model.stateful and not session.pace.is_quick:
         session.state.mark_running(interval, run.run_id)
     with locked(session, attempt, interval, across_commits=work.commits_itself) as acquired:
-        look = look_again(session, interval)
-        if not acquired():
-            return Busy(interval)
-        check_finished(session, [run.model.name])
-        check_twin(session)
-        if look.is_superseded:
-            return Blocked(interval, Block(BlockKind.NOT_DUE, deployment_note(run.model)))
-        commits = commit_protocol(session, run, attempt, look)
-        if commits.has_landed(interval):
-            session.state_db.commit()
-            return AlreadyApplied(interval)
-        if block := expiry_block(session, interval):
-            return Blocked(interval, block)
-        verdict = _check_gates(session, run, interval, attempt)
-        if verdict.block:
-            return Blocked(interval, verdict.block)
-        # Before the work, so that an upstream which changes meanwhile leaves this outdated.
-        digests = {**verdict.digests, **source}
-        made_by = {"digests": digests, "fingerprint": session.versions.current()}
-        with closing(session.storage.begin(load_for(session, run, interval, attempt))) as write:
-            unit = UnitContext(session, run, interval, write, digests)
-            receipt = write_and_check(unit, work, attempt, started, **made_by)
+        with session.state_db.remembering():
+            look = look_again(session, interval)
+            if not acquired():
+                return Busy(interval)
+            if block := side_block(session, is_superseded=look.is_superseded):
+                return Blocked(interval, block)
+            commits = commit_protocol(session, run, attempt, look)
+            if commits.has_landed(interval):
+                session.state_db.commit()
+                return AlreadyApplied(interval)
+            if block := expiry_block(session, interval):
+                return Blocked(interval, block)
+            verdict = read_gates(session, run, interval, attempt).check(interval)
+            if verdict.block:
+                return Blocked(interval, verdict.block)
+            # Before the work, so that an upstream which changes meanwhile leaves this outdated.
+            digests, fingerprint = {**verdict.digests, **source}, session.versions.current()
+        with begun(session, run, interval, attempt, digests) as unit:
+            receipt = write_and_check(unit, work, attempt, started, fingerprint)
             if run.model.upstream and (block := expiry_block(session, interval)):
                 return Blocked(interval, block)
-            commits.commit(write, receipt)
+            commits.commit(unit.write, receipt)
     work.after_commit(unit)
-    return Applied(interval, receipt.rows or 0, receipt.seconds, receipt.checks)
+    return Applied.of(receipt)
+
+
+def side_block(session: Session, *, is_superseded: bool) -> Block | None:
+    """Under a unit's lock: an exchange or other code may have taken its table since the plan."""
+    check_finished(session, [session.model.name])
+    check_twin(session)
+    return Block(BlockKind.NOT_DUE, deployment_note(session.model)) if is_superseded else None
+
+
+def read_gates(session: Session, run: ModelRun, span: TZInterval | None, attempt: Attempt) -> Gates:
+    upstreams = session.upstreams.read(gates_of(run.model), span)
+    return Gates(run.model, upstreams, run.now, attempt.peers)
+
+
+@contextmanager
+def begun(
+    session: Session,
+    run: ModelRun,
+    interval: TZInterval | None,
+    attempt: Attempt,
+    digests: dict[str, str],
+) -> Iterator[UnitContext]:
+    with closing(session.storage.begin(_load_for(session, run, interval, attempt))) as write:
+        yield UnitContext(session, run, interval, write, digests)
 
 
 def write_and_check(
-    unit: UnitContext, work: Work, attempt: Attempt, started: float, **receipt_fields: Any
+    unit: UnitContext, work: Work, attempt: Attempt, started: float, fingerprint: str | None = None
 ) -> Receipt:
     run, interval = unit.run, unit.interval
     work.perform(unit)
@@ -93,20 +113,12 @@ def write_and_check(
         rows=unit.write.rows,
         seconds=time.monotonic() - started,
         checks=results,
-        **receipt_fields,
+        digests=unit.digests or {},
+        fingerprint=fingerprint,
     )
 
 
-def _check_gates(
-    session: Session, run: ModelRun, interval: TZInterval | None, attempt: Attempt
-) -> Verdict:
-    if not (gates := gates_of(run.model)):
-        return Verdict(None, {})
-    upstreams = session.upstreams.read(gates, interval)
-    return Gates(run.model, upstreams, run.now, attempt.peers).check(interval)
-
-
-def load_for(
+def _load_for(
     session: Session, run: ModelRun, interval: TZInterval | None, attempt: Attempt
 ) -> Load:
     model, target = run.model, run.model.target

@@ -120,8 +120,10 @@ class Worker:
         return Worker(twin, replace(self._run, model=twin.model), self._work, self._attempt)
 
     def _run_all(self, intervals: Intervals) -> Iterator[Outcome]:
-        blocks = find_blocks(self._session, self._run, intervals, self._attempt)
-        if blocks:
+        # A unit checks its own gates, though only after the curfew and the watch.
+        checks_ahead = len(intervals) > 1 or self._model.curfew or self._model.source_watch
+        ahead = intervals if checks_ahead else ()
+        if blocks := find_blocks(self._session, self._run, ahead, self._attempt):
             blocks = {each: blocks[each] for each in unapplied(self._session, list(blocks))}
         if not self._model.sequential:
             record_blocks(self._session, self._run, blocks, self._attempt)

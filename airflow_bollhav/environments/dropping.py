@@ -72,6 +72,7 @@ def _drop_state(schema: StateSchema) -> None:
     tables = schema.database.fetch(schema.query("tables_in", package=__package__))
     _drop(schema.database, "TABLE", [quoted(schema.name, table) for (table,) in tables])
     _drop_if_empty(schema, schema.database, [schema.name])
+    schema.forget()
 
 
 def _drop_if_empty(state: StateSchema, database: SqlConnection, schemas: list[str]) -> None:

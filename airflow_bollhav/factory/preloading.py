@@ -1,10 +1,16 @@
 """Load once, in the process that tasks are forked from, what each would load for itself."""
 
 from importlib import import_module
+from typing import Any
+
+from airflow.sdk import Param
+from pydantic.dataclasses import is_pydantic_dataclass, rebuild_dataclass
 
 from airflow_bollhav.core.cron import parse_cron
+from airflow_bollhav.core.declaration import Declaration
 from airflow_bollhav.core.sql_text import sql_tokens
 from airflow_bollhav.core.tag_expression import parse_tags
+from airflow_bollhav.sql_files.keys import MODEL_KEYS
 
 _FOR_ANY_MODEL = (
     "airflow_bollhav.factory.build",
@@ -26,4 +32,16 @@ def preload() -> None:
     parse_tags("[all]")
     parse_cron("@daily")
     sql_tokens("SELECT 1")
+    import_module("airflow_bollhav.core.templates.sandbox").compiled("{{ ref('model') }}", "")
+    Param("", type=["null", "string"]).resolve()
+    _build_validators(Declaration)
+    for key in MODEL_KEYS.values():
+        _ = key.adapter
     import_module("pyarrow").array([])  # This imports pandas, if that is installed.
+
+
+def _build_validators(kind: Any) -> None:
+    if is_pydantic_dataclass(kind):
+        rebuild_dataclass(kind, raise_errors=False)
+    for each in kind.__subclasses__():
+        _build_validators(each)

@@ -35,19 +35,23 @@ class TaskSessions:
         self.hook = _RememberingHook(state_conn_id)
         self.is_stopped = False
         self._idle = idle
-        self._open: set[Session] = set()
+        self._open: dict[tuple[int, int], Session] = {}
         self._answers: dict[str, Any] = {}
         self._asking = threading.RLock()
 
     @contextmanager
     def open(self, model: Model) -> Iterator[Session]:
+        """Inside another `open` of that model, it gives the same session."""
+        if outer := self._open.get(key := (threading.get_ident(), id(model))):
+            yield outer
+            return
         with Session(model, self.hook, idle=self._idle) as session:
-            self._open.add(session)
+            self._open[key] = session
             try:
                 self.raise_if_stopped()
                 yield session
             finally:
-                self._open.discard(session)
+                del self._open[key]
             session.pass_on()
 
     def once(self, question: str, ask: Callable[[], T]) -> T:
@@ -60,7 +64,7 @@ class TaskSessions:
     def stop(self) -> None:
         """A signal reaches only the main thread, which then stops the others with this."""
         self.is_stopped = True
-        for session in list(self._open):
+        for session in list(self._open.values()):
             session.cancel()
 
     def raise_if_stopped(self) -> None:

@@ -22,7 +22,6 @@ from airflow_bollhav.plan.timeline import bounds_of
 from airflow_bollhav.plan.views import through_views
 from airflow_bollhav.plan.windows import registration_of
 from airflow_bollhav.state.queries import as_time, to_coverage
-from airflow_bollhav.state.upstreams import watched_since
 
 Tracked = Sequence[tuple[Gate, Entry]]
 # Models share the ledger's pages, so one scan serves several. These keep a statement short.
@@ -170,7 +169,7 @@ def _scans(unknown: Mapping[Entry, _Periods]) -> Iterator[list[Entry]]:
 def _query(catalog: Catalog, rechecks: Sequence[tuple[Entry, Tracked, _Periods]]) -> str:
     sums: list[str] = []
     wanted, cases, answers = [], [], []
-    watched = watched_since(catalog.schema)
+    watched = catalog.schema.format.upgraded_at
     for index, (entry, gates, periods) in enumerate(rechecks):
         own = [each.own for each in periods.values()]
         window, changed = hull(TZInterval(each.start, each.end) for each in own), []

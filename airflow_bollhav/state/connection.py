@@ -17,6 +17,7 @@ from airflow_bollhav.errors import ConnectError, StateError
 OLDEST_SERVER = 140000
 Connection = psycopg.Connection[Any]
 Row = tuple[Any, ...]
+Answer = Callable[[], list[Row]]
 _ASKED = "bollhav_asked"
 _DEFAULTS: dict[str, Any] = {
     "application_name": "airflow-bollhav",
@@ -53,17 +54,23 @@ class SqlConnection:
 
     `later` queues a statement whose result is not needed. It travels with the next one that is.
     `ask` queues one whose result is needed soon, so that several share a round trip.
+    `look` and `read` are `ask` and `fetch` for a SELECT that changes nothing and waits for no one.
     """
 
     def __init__(self, conn: Connection, zone: tzinfo) -> None:
         self._conn = conn
         self._queued: list[str] = []
-        self._asked: list[list[list[Row]]] = []
+        self._asked: list[list[list[list[Row]]]] = []
+        """Where the answers go, for each run of questions in the queue."""
+        self._starts_with_question = self._ends_in_question = False
+        self._remembered: dict[str, Answer] | None = None
         self._begin_queued = False
         self.parting = ""
         """One statement that a unit's last commit takes along, to run after it."""
         self.table_changes = 0
         """Counts DDL, whose locks keep every reader out until the transaction ends."""
+        self.state_formats: dict[str, Any] = {}
+        """What each state schema that is up to date has said of itself."""
         self._adapter = Transformer(conn)
         self._begin = (
             f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL TIME ZONE {self._zone(zone)}; "
@@ -73,8 +80,7 @@ class SqlConnection:
     @property
     def conn(self) -> Connection:
         """The connection itself, for COPY or a user's code, once all that is queued has run."""
-        if self._queued:
-            self.execute("")
+        self.flush()
         return self._conn
 
     @property
@@ -89,35 +95,51 @@ class SqlConnection:
         return "NULL" if value is None else self._adapter.as_literal(value).decode()
 
     def later(self, statement: str) -> None:
+        self._forget()
         self._queued.append(statement)
+        self._ends_in_question = False
 
-    def ask(self, select: str) -> Callable[[], list[Row]]:
-        """Queue a plain SELECT. Calling the result gives its rows, and sends it if need be."""
-        answers: list[list[Row]] = []
-        self._queued.append(f"SELECT true AS {_ASKED}, {select.removeprefix('SELECT')}")
-        self._asked.append(answers)
+    def ask(self, statement: str) -> Answer:
+        """Queue one statement. Calling the result gives its rows, and sends it if need be."""
+        self._forget()
+        return self._queue_question(statement)
 
-        def rows() -> list[Row]:
-            if not answers:
-                self.execute("")
-            return answers[0]
+    def look(self, select: str) -> Answer:
+        if self._remembered is None:
+            return self._queue_question(select)
+        if select not in self._remembered:
+            self._remembered[select] = self._queue_question(select)
+        return self._remembered[select]
 
-        return rows
+    def read(self, select: str) -> list[Row]:
+        return self.look(select)()
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Give a `look` its last answer again, until any other statement, such as a lock."""
+        if self._remembered is not None:
+            yield
+            return
+        self._remembered = {}
+        try:
+            yield
+        finally:
+            self._remembered = None
+
+    def expect(self, select: str) -> None:
+        """While `remembering`, let a `look` that is sure to come share the next round trip."""
+        if self._remembered is not None:
+            self.look(select)
 
     def execute(self, statement: str) -> psycopg.Cursor[Row]:
         """Run what is queued, then `statement`. The cursor is on the last result."""
-        text = "\n;".join([*self._queued, statement])
-        asked, self._asked, self._queued, self._begin_queued = self._asked, [], [], False
-        cursor = psycopg.Cursor(self._conn, row_factory=tuple_row)
-        try:
-            cursor.execute(text.encode(self._conn.info.encoding), prepare=False)
-        except psycopg.Error as error:
-            vars(error)["statement"] = text  # Postgres gives a position in it, but not the text.
-            raise
-        for each in cursor.results() if asked else ():
-            if asked and each.pgresult and each.pgresult.fname(0) == _ASKED.encode():
-                asked.pop(0).append([row[1:] for row in each.fetchall()])
-        return cursor.set_result(-1)
+        self._forget()
+        return self._send(statement).set_result(-1)
+
+    def flush(self) -> None:
+        self._forget()
+        if self._queued:
+            self._send("")
 
     def fetch(self, statement: str) -> list[Row]:
         return self.execute(statement).fetchall()
@@ -143,7 +165,8 @@ class SqlConnection:
             raise StateError("An earlier statement failed, so the transaction was rolled back.")
 
     def rollback(self) -> None:
-        self._asked, self._queued, self._begin_queued = [], [], False
+        self._empty_queue()
+        self._forget()
         if self._conn.pgconn.transaction_status == TransactionStatus.ACTIVE:
             # A timeout or a signal cut a statement short, and it still holds our locks.
             with suppress(psycopg.OperationalError):
@@ -172,6 +195,53 @@ class SqlConnection:
         with self.transaction():
             self.execute(probe)
             return not other.value(probe)
+
+    def _queue_question(self, statement: str) -> Answer:
+        if not self._ends_in_question:
+            self._asked.append([])
+            if self._queued:  # Nobody has counted the results of those, so mark where they end.
+                self._queued.append(f"SELECT true AS {_ASKED}")
+            else:
+                self._starts_with_question = True
+        answers: list[list[Row]] = []
+        self._asked[-1].append(answers)
+        self._queued.append(statement)
+        self._ends_in_question = True
+
+        def rows() -> list[Row]:
+            if not answers:
+                self._send("")
+            return answers[0]
+
+        return rows
+
+    def _send(self, statement: str) -> psycopg.Cursor[Row]:
+        text, runs = "\n;".join([*self._queued, statement]), self._asked
+        waiting = runs.pop(0) if self._starts_with_question else []
+        self._empty_queue()
+        cursor = psycopg.Cursor(self._conn, row_factory=tuple_row)
+        try:
+            cursor.execute(text.encode(self._conn.info.encoding), prepare=False)
+        except psycopg.Error as error:
+            self._forget()
+            vars(error)["statement"] = text  # Postgres gives a position in it, but not the text.
+            raise
+        while waiting or runs:
+            if waiting:
+                waiting.pop(0).append(cursor.fetchall())
+            elif cursor.pgresult and cursor.pgresult.fname(0) == _ASKED.encode():
+                waiting = runs.pop(0)
+            if not cursor.nextset():
+                break
+        return cursor
+
+    def _empty_queue(self) -> None:
+        self._asked, self._queued = [], []
+        self._begin_queued = self._starts_with_question = self._ends_in_question = False
+
+    def _forget(self) -> None:
+        if self._remembered:
+            self._remembered = {}
 
     def _zone(self, zone: tzinfo) -> str:
         if key := getattr(zone, "key", None):

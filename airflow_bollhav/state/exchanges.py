@@ -47,6 +47,11 @@ class Exchange:
         """Whether workers that still have the live side's former code must skip from now on."""
         return self.kind != "rebuild"
 
+    @property
+    def discarded(self) -> Sequence[Swap]:
+        """Those whose former table and state go, as a rebuild has no undo."""
+        return () if self.deploys else self.swaps
+
     def schemas(self, database: SqlConnection) -> tuple[StateSchema, StateSchema]:
         live, aside = (StateSchema(database, side.state_schema) for side in self.swaps[0].sides)
         return live, aside
@@ -69,10 +74,6 @@ def recorded(schema: StateSchema, only: UUID | None = None) -> list[Exchange]:
         return []
     statement = schema.query("exchanges", wanted=f"id = '{only}'" if only else "true")
     return [_json().validate_python(stored) for (stored,) in schema.database.fetch(statement)]
-
-
-def database_id(schema: StateSchema) -> str | None:
-    return schema.database.value(schema.query("database_identity")) if schema.version > 1 else None
 
 
 def forget(schema: StateSchema, exchange: Exchange) -> None:
@@ -109,7 +110,7 @@ def swap_state(database: SqlConnection, data: SqlConnection, exchange: Exchange)
     swaps, schemas = exchange.swaps, exchange.schemas(database)
     before = read_records(schemas[0], [swap.live.full_name for swap in swaps])
     _swap_rows(database, exchange, _BY_MODEL)
-    identities = [data.fetch(each.query("database_identity"))[0] for each in exchange.schemas(data)]
+    formats = [each.format for each in exchange.schemas(data)]
     registers = all(schema.existing("library") for schema in schemas)
     literal, deploys = database.literal, exchange.deploys
     for own, their in ((0, 1), (1, 0)):
@@ -121,10 +122,10 @@ def swap_state(database: SqlConnection, data: SqlConnection, exchange: Exchange)
             parts = {
                 "name": literal(side.full_name),
                 "table_schema": literal(side.schema),
-                "own_id": literal(identities[own][0]),
-                "own_numbering": identities[own][1],
-                "their_id": literal(identities[their][0]),
-                "their_numbering": identities[their][1],
+                "own_id": literal(formats[own].database_id),
+                "own_numbering": formats[own].numbering,
+                "their_id": literal(formats[their].database_id),
+                "their_numbering": formats[their].numbering,
                 "their_suffix": literal(schemas[their].name.removeprefix(f"{STATE_SCHEMA}_")),
                 "superseded": literal([*old.superseded, *[old.own] * deploys] if old else []),
                 "renamed": as_json(database, renamed),

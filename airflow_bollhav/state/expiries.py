@@ -24,7 +24,7 @@ def read_expiries(schema: StateSchema, names: Collection[str] | None = None) -> 
     listed = names and schema.database.literal(list(names))
     wanted = f"full_name = ANY ({listed}::text[])" if listed else "true"
     found = {}
-    for name, cutoff, *spans in schema.database.fetch(schema.query("find_expiry", wanted=wanted)):
+    for name, cutoff, *spans in schema.database.read(schema.query("find_expiry", wanted=wanted)):
         dropped, undeleted, sealed, expired = map(_coverage, spans)
         found[name] = Expiry(
             cutoff=cutoff, dropped=dropped, undeleted=undeleted, sealed=sealed, expired=expired

@@ -97,7 +97,7 @@ class Ledger:
         return self.ask_table()()
 
     def ask_table(self) -> Callable[[], TableRecord | None]:
-        rows = self._database.ask(self.schema.query("find_table", name=self._name))
+        rows = self._database.look(self.schema.query("find_table", name=self._name))
 
         def record() -> TableRecord | None:
             for identity, time_column in rows():
@@ -152,7 +152,7 @@ class Ledger:
         return None
 
     def _fetch(self, statement: str, **parts: object) -> list[tuple[Any, ...]]:
-        return self._database.fetch(self.schema.query(statement, name=self._name, **parts))
+        return self._database.read(self.schema.query(statement, name=self._name, **parts))
 
     def _later(self, statement: str, **parts: object) -> None:
         self._database.later(self.schema.query(statement, name=self._name, **parts))

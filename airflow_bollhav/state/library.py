@@ -17,6 +17,11 @@ class LibraryRow(NamedTuple):
     state_schema: str | None
     state_table: str | None
 
+    @property
+    def quoted_state_table(self) -> str | None:
+        has_table = self.state_schema and self.state_table
+        return quoted(str(self.state_schema), str(self.state_table)) if has_table else None
+
 
 def register(schema: StateSchema, model: Model) -> None:
     database, literal, record = schema.database, schema.database.literal, ModelRecord.of(model)
@@ -40,18 +45,27 @@ def read(schema: StateSchema, full_name: str | None = None) -> list[LibraryRow]:
     """One model's row, or all."""
     if not schema.existing("library"):
         return []
-    wanted = f"full_name = {schema.database.literal(full_name)}" if full_name else "true"
-    rows = schema.database.fetch(schema.query("registered", wanted=wanted))
+    rows = schema.database.read(_registered(schema, full_name))
     return [LibraryRow(ModelRecord(*row[:-2]), *row[-2:]) for row in rows]
+
+
+def expect(schema: StateSchema, full_name: str) -> None:
+    if schema.existing("library"):
+        schema.database.expect(_registered(schema, full_name))
 
 
 def find(schema: StateSchema, full_name: str) -> tuple[Registration, str | None] | None:
     """A model's registration and its quoted state table, if it is registered."""
-    for record, *table in read(schema, full_name):
-        return record.registration, quoted(*map(str, table)) if all(table) else None
+    for row in read(schema, full_name):
+        return row.record.registration, row.quoted_state_table
     return None
 
 
 def find_table(schema: StateSchema, full_name: str) -> TableRecord | None:
     """All that the library knows of a registered model's table."""
     return next((row.record.table for row in read(schema, full_name)), None)
+
+
+def _registered(schema: StateSchema, full_name: str | None) -> str:
+    wanted = f"full_name = {schema.database.literal(full_name)}" if full_name else "true"
+    return schema.query("registered", wanted=wanted)

@@ -33,6 +33,10 @@ def plan_key(full_name: str) -> str:
     return f"{full_name}|plan"
 
 
+def schema_key(state_schema: str) -> str:
+    return f"{state_schema}|schema"
+
+
 def take(database: SqlConnection, key: str, *, shared: bool = False, wait: bool = True) -> bool:
     """Hold `key` until the transaction ends, opening one if need be."""
     return take_all(database, [Wanted(key, shared, wait)])()

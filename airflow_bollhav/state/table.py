@@ -59,6 +59,13 @@ class StateTable:
         """The DDL of each of bollhav's tables that this model needs."""
         return table_definitions(self._schema.name, self._model.target.full_name, self.name)
 
+    def expect_snapshot(self) -> None:
+        """In the order in which a snapshot needs them."""
+        for statement in ("open_rows", "applied_coverage"):
+            self._database.expect(self._schema.query(statement, **self._parts))
+        if not self._model.batching:
+            self._database.expect(self._schema.query("last_loads", **self._parts, within="true"))
+
     def applied(self) -> Coverage:
         return sql.to_coverage(self._fetch("applied_coverage"))
 
@@ -82,7 +89,7 @@ class StateTable:
 
     def ask_status(self, interval: TZInterval | None) -> Callable[[], Status | None]:
         statement = self._schema.query("status_of", **self._parts, bounds=sql.as_bounds(interval))
-        rows = self._database.ask(statement)
+        rows = self._database.look(statement)
         return lambda: next((Status(status) for (status,) in rows()), None)
 
     def open_among(self, intervals: Intervals) -> set[TZInterval | None]:
@@ -92,8 +99,8 @@ class StateTable:
 
     def take_open_rows(self, run_id: UUID) -> list[TZInterval | None]:
         """Give the open rows that id, and say which had another."""
-        rows = self._fetch("take_open_rows", run_id=f"'{run_id}'")
-        return [sql.to_interval(*row) for row in rows]
+        statement = self._schema.query("take_open_rows", **self._parts, run_id=f"'{run_id}'")
+        return [sql.to_interval(*row) for row in self._database.fetch(statement)]
 
     def wipe(self) -> None:
         self._later("adopt", spans=sql.as_spans([None]))
@@ -206,7 +213,7 @@ class StateTable:
         self._later("set_pending", spans=spans, run_id=f"'{run_id}'", statuses=listed)
 
     def _fetch(self, statement: str, **parts: object) -> list[tuple[Any, ...]]:
-        return self._database.fetch(self._schema.query(statement, **self._parts, **parts))
+        return self._database.read(self._schema.query(statement, **self._parts, **parts))
 
     def _later(self, statement: str, **parts: object) -> None:
         self._database.later(self._schema.query(statement, **self._parts, **parts))

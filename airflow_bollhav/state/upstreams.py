@@ -1,11 +1,12 @@
 """Read what a model's gates need to know of its upstreams."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC
 from typing import Any
 
+from airflow_bollhav.core.caching import cached_attribute
 from airflow_bollhav.core.intervals import Coverage, TZInterval
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.source_types import SourceModel
@@ -22,25 +23,26 @@ from airflow_bollhav.plan.snapshot import (
 )
 from airflow_bollhav.plan.views import through_views
 from airflow_bollhav.state import library
-from airflow_bollhav.state.model_records import ungated_sources
+from airflow_bollhav.state.connection import Answer, Row
+from airflow_bollhav.state.model_records import ModelRecord, ungated_sources
 from airflow_bollhav.state.queries import as_time, to_interval
 from airflow_bollhav.state.schema import StateSchema
 
 _OPEN_ROWS_EXPLAINED = 100
+_BY_SCOPE = ("applied", "earlier", "summed")
 
 
 @dataclass(frozen=True)
 class _Located:
     registration: Registration
     table: str | None
-    longest_row: float
-    """In seconds. It bounds the search for overlapping rows, so that the index can do it."""
-    watched_since: datetime | None = None
+    schema: StateSchema
 
-
-def watched_since(schema: StateSchema) -> datetime | None:
-    """Format 1 kept fewer digests. Judging its loads by the clock would reload on upgrade."""
-    return schema.database.value(schema.query("watched_since")) if schema.version > 1 else None
+    @cached_attribute
+    def longest_row(self) -> float:
+        """In seconds. It bounds the search for overlapping rows, so that the index can do it."""
+        [(longest,)] = self.schema.database.read(self.schema.query("longest_row", table=self.table))
+        return float(longest)
 
 
 def mark_live(schema: StateSchema, view: Model) -> None:
@@ -60,6 +62,12 @@ class UpstreamReader:
     def forget(self) -> None:
         self._located.clear()
 
+    def expect(self) -> None:
+        """That the model's gates will be read."""
+        for gate in gates_of(self._model):
+            if gate.registered_as not in self._located:
+                library.expect(self._home(gate), gate.registered_as)
+
     def tracked_gates(self) -> list[Gate]:
         """The model's gates that can make it stale, by their own upstream or one behind it."""
         self.forget()
@@ -78,7 +86,8 @@ class UpstreamReader:
         assumed: Mapping[str, Registration] | None = None,
     ) -> dict[str, Upstream | None]:
         """The upstream of each gate that is `reached`, by that gate's key."""
-        return {gate.key: self._read(gate, span) for gate in self.reached(gates, assumed)}
+        asked = {gate.key: self._ask(gate, span) for gate in self.reached(gates, assumed)}
+        return {key: upstream() for key, upstream in asked.items()}
 
     def reached(
         self, gates: Iterable[Gate], assumed: Mapping[str, Registration] | None = None
@@ -100,58 +109,40 @@ class UpstreamReader:
 
     def _locate(self, gate: Gate) -> _Located | None:
         name, schema = gate.registered_as, self._home(gate)
-        if name not in self._located:
-            if (found := library.find(schema, name)) is None:
-                return None
-            registration, table = found
-            longest = table and schema.database.value(schema.query("longest_row", table=table))
+        for row in () if name in self._located else library.read(schema, name):
+            registration = row.record.registration
             if not registration.chunk:
-                registration = replace(registration, view=self._view(schema, name))
-            self._located[name] = _Located(
-                registration, table, float(longest or 0), watched_since(schema)
-            )
-        return self._located[name]
+                registration = replace(registration, view=_view(row.record))
+            self._located[name] = _Located(registration, row.quoted_state_table, schema)
+        return self._located.get(name)
 
-    def _view(self, schema: StateSchema, name: str) -> View | None:
-        database = schema.database
-        statement = schema.query("find_view", name=database.literal(name))
-        for gated, ungated, live in database.fetch(statement):
-            sources = [
-                Source(
-                    each["name"],
-                    SourceModel(),
-                    UpstreamContract(each["contract"]),
-                    deactivate_for_dev=each.get("deactivate_for_dev", False),
-                )
-                for each in gated or ()
-            ]
-            return View([*sources, *ungated_sources(ungated)], bool(live))
-        return None
-
-    def _read(self, gate: Gate, span: TZInterval | None) -> Upstream | None:
+    def _ask(self, gate: Gate, span: TZInterval | None) -> Callable[[], Upstream | None]:
         if (located := self._locate(gate)) is None:
-            return None
+            return lambda: None
         if located.table is None or gate.contract is UpstreamContract.EXISTS:
-            return Upstream(registration=located.registration, clock=0)
-        schema = self._home(gate)
-        database = schema.database
-        statement = schema.query(
-            "read_upstream",
-            table=located.table,
-            name=database.literal(gate.registered_as),
-            **self._scope(gate, span, located),
-        )
-        parts: dict[str, list[Any]] = defaultdict(list)
-        for part, *row in database.fetch(statement):
-            parts[part].append(row)
-        return _assemble(located, parts)
+            return lambda: Upstream(registration=located.registration, clock=0)
+        schema, scope = located.schema, self._scope(gate, span, located)
+        scope |= {"table": located.table, "name": schema.database.literal(gate.registered_as)}
+        # Planning these takes longer than running them, so none is sent that can find nothing.
+        wanted = ["head", "expired", *(part for part in _BY_SCOPE if scope[part] != "false")]
+
+        def look(open_rows: str) -> Answer:
+            parts = (schema.query(f"upstream_{part}", **scope) for part in (*wanted, open_rows))
+            return schema.database.look(" UNION ALL ".join(parts))
+
+        def upstream() -> Upstream:
+            needs_causes = any(part == "any_open" for part, *_ in first())
+            return _assemble(located, look("open")() if needs_causes else first())
+
+        first = look("any_open")
+        return upstream
 
     def _scope(self, gate: Gate, span: TZInterval | None, located: _Located) -> dict[str, object]:
         if (window := gate.window(self._model, span)) is None:
             # With neither an age nor a digest to work out, one applied row says enough.
             needs_all = gate.freshness or gate.can_make_stale(self._model)
             return {
-                "detailed": "false",
+                "applied": "false",
                 "earlier": "false",
                 "summed": "true",
                 "summed_limit": "ALL" if needs_all else 1,
@@ -167,7 +158,7 @@ class UpstreamReader:
         through = gate.contract is UpstreamContract.THROUGH
         before = f"until <= {since}" if through else "false"
         return {
-            "detailed": near,
+            "applied": near,
             "earlier": before,
             "summed": before,
             "summed_limit": "ALL",
@@ -176,23 +167,43 @@ class UpstreamReader:
         }
 
 
-def _assemble(located: _Located, parts: dict[str, list[Any]]) -> Upstream:
+def _view(record: ModelRecord) -> View | None:
+    if record.model_type != "VIEW":
+        return None
+    gated = [
+        Source(
+            each["name"],
+            SourceModel(),
+            UpstreamContract(each["contract"]),
+            deactivate_for_dev=each.get("deactivate_for_dev", False),
+        )
+        for each in record.metadata.get("upstreams") or ()
+    ]
+    return View([*gated, *ungated_sources(record.sources)], bool(record.details.get("live")))
+
+
+def _assemble(located: _Located, rows: list[Row]) -> Upstream:
+    parts: dict[str, list[Any]] = defaultdict(list)
+    for part, *row in rows:
+        parts[part].append(row)
+
     def timed(part: str) -> list[tuple[TZInterval, int]]:
         rows = ((to_interval(row[0], row[1]), int(row[2] or 0)) for row in parts[part])
         return sorted((interval, stamp) for interval, stamp in rows if interval)
 
     beginning, _, clock, _ = parts["head"][0]
-    _, _, total, (oldest, newest) = parts["summed"][0]
+    sums = (Loads(int(total), *map(int, ends)) for _, _, total, ends in parts["summed"])
     expired = Coverage(interval for interval, _ in timed("expired"))
     return Upstream(
         expired=expired,
         registration=located.registration,
-        watched_since=located.watched_since,
+        # Format 1 kept fewer digests. Judging its loads by the clock would reload on upgrade.
+        watched_since=located.schema.format.upgraded_at,
         clock=int(clock),
         beginning=beginning and beginning.astimezone(UTC),
         applied=timed("applied"),
         earlier=[interval for interval, _ in timed("earlier")],
-        summed=None if total is None else Loads(int(total), int(oldest), int(newest)),
+        summed=next(sums, None),
         open_rows=[
             OpenRow(to_interval(since, until), Status(status), kind and BlockKind(kind), cause)
             for since, until, _, (status, kind, cause) in parts["open"]

@@ -44,11 +44,17 @@ class VersionRecord:
 def read_records(
     schema: StateSchema, names: Iterable[str] | None = None
 ) -> dict[str, VersionRecord]:
+    return _ask_records(schema, names)()
+
+
+def _ask_records(
+    schema: StateSchema, names: Iterable[str] | None
+) -> Callable[[], dict[str, VersionRecord]]:
     if schema.version < 2:
-        return {}
+        return dict
     wanted = "true" if names is None else f"full_name = ANY ({schema.database.literal([*names])})"
-    rows = schema.database.fetch(schema.query("version_records", wanted=wanted))
-    return {name: VersionRecord(*rest) for name, *rest in rows}
+    rows = schema.database.look(schema.query("version_records", wanted=wanted))
+    return lambda: {name: VersionRecord(*rest) for name, *rest in rows()}
 
 
 def read_models(model: Model) -> dict[str, str]:
@@ -90,7 +96,7 @@ class Versions:
         """Upstreams' records as they will be by this model's turn in a planned run."""
 
     def record(self) -> VersionRecord | None:
-        return read_records(self._schema, [self._name]).get(self._name)
+        return self._ask_records()().get(self._name)
 
     def current(self) -> str:
         """What a load would be made by now: this code, over what its upstreams hold."""
@@ -117,11 +123,13 @@ class Versions:
         return self.ask_superseded()()
 
     def ask_superseded(self) -> Callable[[], bool]:
-        database = self._schema.database
-        if self._schema.version < 2:
-            return lambda: False
-        rows = database.ask(self._schema.query("superseded", name=database.literal(self._name)))
-        return lambda: any(self._own in superseded for (superseded,) in rows())
+        records = self._ask_records()
+
+        def is_superseded() -> bool:
+            own = records().get(self._name)
+            return bool(own and own.superseded and self._own in own.superseded)
+
+        return is_superseded
 
     def is_current_code(self) -> bool:
         """Whether the last setup had this code."""
@@ -190,8 +198,13 @@ class Versions:
             return None
         return read_records(self._schema.beside(base), [base.full_name]).get(base.full_name)
 
+    def _ask_records(self) -> Callable[[], dict[str, VersionRecord]]:
+        """Its own with its upstreams', so that one answer serves all who ask."""
+        return _ask_records(self._schema, [self._name, *(() if self._recorded else self._reads)])
+
     def _upstream_records(self) -> dict[str, VersionRecord]:
-        records = read_records(self._schema, self._reads) if self._reads else {}
+        records = read_records(self._schema, [self._name, *self._reads]) if self._reads else {}
+        records.pop(self._name, None)
         if self._model.target._built:
             records |= borrowed_records(self._schema, self._model)
         return records | {
@@ -200,7 +213,7 @@ class Versions:
 
     def _fetch(self, statement: str, **parts: object) -> list[Row]:
         database = self._schema.database
-        return database.fetch(
+        return database.read(
             self._schema.query(statement, name=database.literal(self._name), **parts)
         )
 

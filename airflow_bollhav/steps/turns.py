@@ -98,9 +98,11 @@ class Turns:
                     "A group shares one task, so it ignores %s.", ", ".join(sorted(unused))
                 )
             wait = progress.waiting.pop(name, None)
-            part = wait["part"] if wait else whole_plan(plan_model(task))
-            kept = wait["kept"] if wait else {}
-            if part and (deferral := load_intervals(task, part, event, kept)):
+            with task.open_session():
+                part = wait["part"] if wait else whole_plan(plan_model(task))
+                kept = wait["kept"] if wait else {}
+                deferral = load_intervals(task, part, event, kept) if part else None
+            if deferral:
                 progress.waiting[name] = {"part": part, "kept": deferral.kept}
                 self._triggers[name] = deferral.trigger.serialize()[1]
                 return False

@@ -136,6 +136,9 @@ CREATE TABLE {schema}.ledger_exchanges (
     exchange jsonb NOT NULL
 )
 
+-- name: format
+SELECT tableoid, * FROM {schema}.ledger_format
+
 -- name: existing_tables
 SELECT relname FROM pg_namespace
 LEFT JOIN pg_class ON relnamespace = pg_namespace.oid AND relname = ANY ({names}::name[])

@@ -5,9 +5,6 @@ SELECT identity, time_column FROM {tables} AS tables WHERE full_name = {name}
 INSERT INTO {tables} VALUES ({name}, {identity}, {time_column})
 ON CONFLICT (full_name) DO UPDATE SET identity = excluded.identity, time_column = excluded.time_column
 
--- name: database_identity
-SELECT database_id::text, tableoid FROM {schema}.ledger_format
-
 -- name: models_like
 SELECT full_name, coalesce(details ->> 'name', full_name), state_table, identity,
     metadata ->> 'dsn_env_var'

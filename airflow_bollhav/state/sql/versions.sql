@@ -2,9 +2,6 @@
 SELECT full_name, first_name, own, current, on_change, reads, landed, baseline, superseded
 FROM {schema}.ledger_versions WHERE {wanted}
 
--- name: superseded
-SELECT superseded FROM {schema}.ledger_versions WHERE full_name = {name} AND superseded <> '{{}}'
-
 -- name: save_version
 INSERT INTO {schema}.ledger_versions (full_name, first_name, own, current, on_change, reads, landed, baseline)
 VALUES ({name}, {first_name}, {own}, {current}, {on_change}, {reads}::text[], {baseline}, {baseline})

@@ -18,12 +18,14 @@ def annotate(model: Model, database: SqlConnection) -> None:
     signs = f"name = {database.literal(name)}", f"relation = {database.literal(name)}::regclass"
     is_it, is_exact = " OR ".join(signs), " AND ".join(signs)
     # A load with no state, as in a notebook, has no such table.
-    keeps_records = database.value(f"SELECT to_regclass({database.literal(records)})") is not None
+    keeps_records = state_schema(target) in database.state_formats or database.value(
+        f"SELECT to_regclass({database.literal(records)})"
+    )
     grants: set[Grant] = set()
     comments: Comments = {}
     rows = []
     if keeps_records:
-        rows = database.fetch(f"SELECT grants, comments, {is_exact} FROM {records} WHERE {is_it}")
+        rows = database.read(f"SELECT grants, comments, {is_exact} FROM {records} WHERE {is_it}")
     for granted, commented, _ in rows:
         grants.update((privilege, role) for privilege, role in granted)
         comments |= commented

@@ -34,11 +34,12 @@ def changing(model: Model, database: SqlConnection) -> Iterator[None]:
     """Give up on a lock in good time, since every reader queues behind a waiting ALTER."""
     name = quoted_target(model.target)
     database.table_changes += 1
-    before = database.value("SHOW lock_timeout")
+    before = database.ask("SHOW lock_timeout")
     database.later(f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'")
     try:
         yield
-        database.execute(f"SET LOCAL lock_timeout = {database.literal(before)}")
+        database.flush()
+        database.later(f"SET LOCAL lock_timeout = {database.literal(before()[0][0])}")
     except psycopg.errors.LockNotAvailable:
         raise SchemaError(
             f"{model.name}: {name} needs a change, but another session kept it locked for "
@@ -73,7 +74,7 @@ def changing(model: Model, database: SqlConnection) -> Iterator[None]:
 
 def ensure_schema(model: Model, database: SqlConnection, schema: str) -> None:
     """CREATE SCHEMA IF NOT EXISTS would fail in a race, and without a database-wide privilege."""
-    if database.fetch(f"SELECT FROM pg_namespace WHERE nspname = {database.literal(schema)}"):
+    if database.read(f"SELECT FROM pg_namespace WHERE nspname = {database.literal(schema)}"):
         return
     body = (
         f"BEGIN CREATE SCHEMA {quoted(schema)}; "

@@ -51,7 +51,9 @@ class _Index:
 
 def index_changes(model: Model, database: SqlConnection) -> list[str]:
     target, table = model.target, quoted_target(model.target)
-    live = [_Index(*row) for row in database.fetch(_INDEXES.format(table=database.literal(table)))]
+    if not (declared := _wanted(target)):
+        return []
+    live = [_Index(*row) for row in database.read(_INDEXES.format(table=database.literal(table)))]
     upserts = target.write_mode is WriteMode.UPSERT_NO_DELETE
     key = {column.name for column in target.merge_key_columns} if upserts else None
     for each in live:
@@ -61,7 +63,7 @@ def index_changes(model: Model, database: SqlConnection) -> list[str]:
                 "cannot upsert on such a key. Drop that constraint, and the next run adds its own."
             )
     statements, planned = [], set[str]()
-    for wanted in _wanted(target):
+    for wanted in declared:
         if any(each.serves_as(wanted) for each in live):
             continue
         other_name = told_apart(wanted.name, target.name_resolved)

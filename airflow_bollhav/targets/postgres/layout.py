@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from airflow_bollhav.core.declaration import suggest
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.references import quoted
 from airflow_bollhav.core.sql_text import one_statement
 from airflow_bollhav.errors import DataError
-from airflow_bollhav.state.connection import SqlConnection
+from airflow_bollhav.state.connection import Connection, Row, SqlConnection
 from airflow_bollhav.values.column_types import WITH_SECONDS, ColumnType
 
 _HEADER = 4  # Postgres adds this to the modifier of numerics and strings.
@@ -22,6 +23,9 @@ JOIN pg_type t USING (oid)
 JOIN pg_type base ON base.oid = CASE t.typcategory WHEN 'A' THEN t.typelem ELSE t.oid END
 ORDER BY place
 """
+_FIRST_USER_TYPE = 16384
+_BUILT_IN: WeakKeyDictionary[Connection, dict[tuple[int, int], Row]] = WeakKeyDictionary()
+"""By number and modifier. A connection passes from model to model, and these never change."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +68,7 @@ class Layouts:
         return self._known[fields]
 
     def _look_up(self, fields: tuple[tuple[bytes | None, int, int], ...]) -> Layout:
-        oids, modifiers = ("{" + ",".join(str(each[i]) for each in fields) + "}" for i in (1, 2))
-        types = self._database.fetch(_TYPES.format(oids=oids, modifiers=modifiers))
+        types = self._types([(oid, modifier) for _, oid, modifier in fields])
         layout: Layout = {}
         for (raw_name, _, modifier), found in zip(fields, types, strict=True):
             name = (raw_name or b"").decode(self._database.conn.info.encoding)
@@ -85,6 +88,18 @@ class Layouts:
                 one_in_money=one_in_money,
             )
         return layout
+
+    def _types(self, asked: list[tuple[int, int]]) -> list[Row]:
+        built_in = _BUILT_IN.setdefault(self._database.conn, {})
+        if all(each in built_in for each in asked):
+            return [built_in[each] for each in asked]
+        oids, modifiers = ("{" + ",".join(str(each[i]) for each in asked) + "}" for i in (0, 1))
+        found = self._database.fetch(_TYPES.format(oids=oids, modifiers=modifiers))
+        # How money is spelled can change with a setting.
+        for each, row in zip(asked, found, strict=True):
+            if each[0] < _FIRST_USER_TYPE and row[0] != "money":
+                built_in[each] = row
+        return found
 
 
 def _sizes(base: str, modifier: int) -> dict[str, Any]:

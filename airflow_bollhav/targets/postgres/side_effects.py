@@ -17,10 +17,11 @@ WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') AND conparentid = 0 AND (
     confrelid = {table}::regclass OR confrelid IN (SELECT relid FROM pg_partition_tree({table}))
 )
 """
+_PUBLISHES_CHANGES = "SELECT FROM pg_publication WHERE pubdelete OR pubupdate LIMIT 1"
 # Postgres refuses to delete from a published table whose rows it has no way to name.
 _UNNAMED_ROWS = """
 SELECT oid::regclass::text FROM pg_class
-WHERE EXISTS (SELECT FROM pg_publication WHERE pubdelete OR pubupdate) AND relkind = 'r'
+WHERE relkind = 'r'
     AND (oid = {table}::regclass OR oid IN (SELECT relid FROM pg_partition_tree({table})))
     AND relreplident = 'd' AND pg_has_role(relowner, 'USAGE')
     AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = oid AND indisprimary AND indimmediate)
@@ -56,7 +57,7 @@ class Cascades:
 
 
 def replica_identity_changes(model: Model, database: SqlConnection) -> list[str]:
-    if model.target.primary_key_columns:
+    if model.target.primary_key_columns or not database.read(_PUBLISHES_CHANGES):
         return []
     table = database.literal(quoted_target(model.target))
     found = database.fetch(_UNNAMED_ROWS.format(table=table))

@@ -50,7 +50,8 @@ class PostgresStorage(Storage):
 
     def prepare(self, run: ModelRun) -> None:
         model, database = self._model, self._database
-        schemas = [self._table.schema, *([staging_schema(model.target)] * model.target.stage)]
+        schemas = [] if self._table.number() else [self._table.schema]
+        schemas += [staging_schema(model.target)] * model.target.stage
         for schema in schemas:  # Other models wait for a new schema, so it commits on its own.
             with database.transaction():
                 ensure_schema(model, database, schema)
@@ -121,10 +122,10 @@ class PostgresStorage(Storage):
         if (number := self._table.number()) is None:
             return None
         if self._numbering is None:
-            schema = StateSchema(self._database, state_schema(self._model.target))
-            if schema.version < 2:
+            found = StateSchema(self._database, state_schema(self._model.target)).format
+            if not found.database_id:
                 return TableIdentity("", number)
-            self._numbering = self._database.fetch(schema.query("database_identity"))[0]
+            self._numbering = found.database_id, found.numbering
         return TableIdentity(self._numbering[0], number, self._numbering[1])
 
     def last_written(self) -> TableIdentity | None:

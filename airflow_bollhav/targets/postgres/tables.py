@@ -1,5 +1,7 @@
 """The target's table: create it, keep it in line with the model, or start it afresh."""
 
+from typing import NamedTuple
+
 from airflow_bollhav.core.caching import cached_attribute
 from airflow_bollhav.core.declaration import evolve, suggest
 from airflow_bollhav.core.history import VALIDITY_DEFINITIONS
@@ -22,19 +24,27 @@ from airflow_bollhav.targets.postgres.side_effects import Cascades, replica_iden
 
 _TABLES = ("r", "p", "f")
 _KINDS = {"v": "VIEW", "m": "MATERIALIZED VIEW", "i": "INDEX", "S": "SEQUENCE", "c": "TYPE"}
-# Triggers and rules can send rows elsewhere, and row security can hide them.
-_ROWS_VISIBLE = """
-SELECT relkind IN ('r', 'p') AND has_table_privilege(oid, 'SELECT'),
-    NOT (relhasrules OR relrowsecurity OR EXISTS (
-        SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND NOT tgisinternal
-    ))
-FROM pg_class WHERE {is_it}
+# to_regclass() may answer from a cache that predates the lock that we just waited for.
+_RELATION = """
+SELECT oid, relkind::text, has_table_privilege(oid, 'SELECT'), relhasrules OR relrowsecurity,
+    relhastriggers
+FROM pg_class
+WHERE relname = {name} AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = {schema})
 """
 _HAS_OWN_TRIGGERS = """
 SELECT EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal AND (
     tgrelid = {table}::regclass OR tgrelid IN (SELECT relid FROM pg_partition_tree({table}))
 ))
 """
+
+
+class Relation(NamedTuple):
+    number: int
+    kind: str
+    may_read: bool
+    may_hide_rows: bool
+    """Rules can send rows elsewhere, and row security can hide them."""
+    may_have_triggers: bool
 
 
 class PostgresTable:
@@ -44,17 +54,18 @@ class PostgresTable:
         self.model, self.database, self._layouts = model, database, layouts
         self.name = quoted_target(model.target)
         self.schema, literal = model.target.schema_resolved, database.literal
-        # to_regclass() may answer from a cache that predates the lock that we just waited for.
-        self._is_it = (
-            f"relname = {literal(model.target.name_resolved)} AND "
-            f"relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = {literal(self.schema)})"
+        self._find = _RELATION.format(
+            name=literal(model.target.name_resolved), schema=literal(self.schema)
         )
         self.cascades = Cascades(model, database)
         self.observed = ObservedTable(database, self.schema, model.target.name_resolved)
         self._grants: list[tuple[str, str | None]] = []
 
+    def relation(self) -> Relation | None:
+        return next(map(Relation._make, self.database.read(self._find)), None)
+
     def exists(self) -> bool:
-        kind = self.database.value(f"SELECT relkind::text FROM pg_class WHERE {self._is_it}")
+        kind = relation.kind if (relation := self.relation()) else None
         if kind and kind not in (("v",) if self.model.is_view else _TABLES):
             found = _KINDS.get(kind, "TABLE")
             raise SchemaError(
@@ -64,17 +75,19 @@ class PostgresTable:
         return kind is not None
 
     def number(self) -> int | None:
-        number: int | None = self.database.value(f"SELECT oid FROM pg_class WHERE {self._is_it}")
-        return number
+        return relation.number if (relation := self.relation()) else None
 
     def holds_rows(self) -> bool | None:
-        found = self.database.fetch(_ROWS_VISIBLE.format(is_it=self._is_it))
-        if not found:
+        if not (relation := self.relation()):
             return False
-        [(readable, all_visible)] = found
-        if readable and self.database.value(f"SELECT EXISTS (SELECT FROM {self.name})"):
+        if not (relation.kind in ("r", "p") and relation.may_read):
+            return None
+        if self.database.read(f"SELECT FROM {self.name} LIMIT 1"):
             return True
-        return False if readable and all_visible else None
+        diverted = relation.may_have_triggers and self.database.read(
+            f"SELECT FROM pg_trigger WHERE tgrelid = {relation.number} AND NOT tgisinternal"
+        )
+        return None if relation.may_hide_rows or diverted else False
 
     def has_triggers(self) -> bool:
         return bool(
@@ -198,7 +211,7 @@ class PostgresTable:
             create += f" PARTITION BY RANGE ({quoted(str(target.time_column))}); "
             create += marking(self.database, self.name)
         with changing(self.model, self.database):
-            self.database.execute(create)
+            self.database.later(create)
             for statement in self._key_changes():
                 self.database.later(statement)
             self.grant_again(self._grants)

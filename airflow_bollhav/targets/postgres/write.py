@@ -58,7 +58,7 @@ class PostgresWrite:
             self._loader = PartitionLoader(load, table, self._rules, self._written)
         self._inferred = None if self._model.target.columns else InferredColumns(table, layouts)
         self._must_drop = load.clearing is Clearing.EVERYTHING and self._model.target.recreate_table
-        self._began = self._cleared = self._failed = False
+        self._began = self._cleared = self._failed = self._is_new = False
         self.rows = 0
 
     def write(self, result: object) -> None:
@@ -87,7 +87,9 @@ class PostgresWrite:
                 if self._needs_table():
                     self._recreate_once()
                     self._inferred.create_for_query(result)
-                self._rules.check_table(self._inferred.follow_query(result))
+                    self._is_new = True
+                else:
+                    self._rules.check_table(self._inferred.follow_query(result))
             layout = self._clear()
             check_known(self._model, result, layout)
             self._rules.check_present(result)
@@ -248,7 +250,8 @@ class PostgresWrite:
                 self._loader.delete(condition)
                 self._written.begin_alone(condition)
             elif clearing is Clearing.EVERYTHING:
-                self._delete_all()
+                if not self._is_new:
+                    self._delete_all()
                 self._written.begin_alone("true")
             else:
                 raise PlanError(

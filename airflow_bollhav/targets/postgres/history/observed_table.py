@@ -45,7 +45,7 @@ class ObservedTable:
     def exists(self) -> bool:
         literal = self._database.literal
         is_it = f"nspname = {literal(self._schema)} AND relname = {literal(self._own_name)}"
-        return bool(self._database.fetch(_ALL.format(condition=is_it)))
+        return bool(self._database.read(_ALL.format(condition=is_it)))
 
     def notes(self, *, search: bool = False) -> ObservationNotes | None:
         """`search` also looks for those of a table that someone has renamed or moved."""

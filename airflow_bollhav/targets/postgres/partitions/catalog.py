@@ -49,7 +49,7 @@ class Partitioning:
         """`None` if there is no such table."""
         texts = {"schema": schema, "name": name, "mark": _MARK}
         parts = {part: database.literal(text) for part, text in texts.items()}
-        found = database.fetch(partition_sql("partition_key", **parts))
+        found = database.read(partition_sql("partition_key", **parts))
         return cls(database, *found[0]) if found else None
 
     def leaves(self) -> list[Leaf]:

@@ -31,10 +31,10 @@ from airflow_bollhav.targets.postgres.tables import PostgresTable
 def misarranged(table: PostgresTable) -> Partitioning | None:
     """Its layout, if that is not the model's. A model that says nothing leaves an owner's be."""
     target = table.model.target
-    if not (
-        table.model.is_table
-        and (found := Partitioning.of(table.database, table.schema, target.name_resolved))
-    ):
+    relation = table.relation() if table.model.is_table else None
+    if not (relation and (target.partitioned or relation.kind == "p")):
+        return None
+    if not (found := Partitioning.of(table.database, table.schema, target.name_resolved)):
         return None
     differs = found.column != target.time_column if target.partitioned else found.is_ours
     return found if differs else None
