@@ -14,6 +14,7 @@ from typing import ParamSpec, TypeVar
 
 from airflow_bollhav.bollhav_compat.model_progress import NAME_WIDTH, ModelProgress, duration
 from airflow_bollhav.bollhav_compat.settings import LifecycleVariables, ProgressLevel
+from airflow_bollhav.core.declaration import evolve
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.plurals import counted
 from airflow_bollhav.core.run import ModelRun
@@ -42,7 +43,7 @@ class Progress:
     started: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
-        self._totals = {run.model.target.full_name: len(run.intervals) for run in self.runs}
+        self._runs = {run.model.target.full_name: evolve(run) for run in self.runs}
         self._width = max([NAME_WIDTH, *(len(run.model.target.name) for run in self.runs)])
         self._open: dict[str, ModelProgress] = {}
         self._held: set[str] = set()
@@ -102,7 +103,8 @@ class Progress:
     def _tally(self, subject: ModelRun | Model) -> ModelProgress:
         target, started = _model_of(subject).target, time.monotonic()
         name = target.full_name
-        total = len(subject.intervals) if isinstance(subject, ModelRun) else self._totals.get(name)
+        run = subject if isinstance(subject, ModelRun) else self._runs.get(name)
+        total = len(run.intervals) if run else None
         fresh = ModelProgress(target.name, total, lambda: time.monotonic() - started)
         with self._lock:
             return self._open.setdefault(name, fresh)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
+from functools import partial
 from pathlib import Path
 
 from airflow_bollhav._startup import collector_paused
@@ -101,7 +102,7 @@ def resolve(
             now=now,
         )
         has_time = model.batching or model.contract.begin
-        run.intervals = compute_intervals(run) if window or not has_time else ()
+        run.intervals = partial(compute_intervals, evolve(run)) if window or not has_time else ()
         runs.append(run)
     return runs
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 from weakref import WeakKeyDictionary
@@ -81,7 +81,7 @@ def new_scope(
     # Spell the weekly appendix once, so that a run keeps its schema past Sunday midnight.
     model = evolve(model, target=evolve(model.target, _named_at=model.target._named_at or run.now))
     session = open_session(model, run, data_conn, state_conn)
-    return ModelScope(replace(run, model=model), session, data_conn, state_conn)
+    return ModelScope(evolve(run, model=model), session, data_conn, state_conn)
 
 
 # Not a context variable: a model's function may hand its units to other threads.

@@ -1,6 +1,6 @@
 """One model in one run: what readers and query builders are given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -11,12 +11,29 @@ from airflow_bollhav.core.intervals import TZInterval
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.templates.queries import render_query
 
+Intervals = Sequence[TZInterval | None]
+
+
+class _CutOnFirstUse:
+    """It also takes a function that gives them, since cutting years of hours may be in vain."""
+
+    def __get__(self, run: object, owner: type | None = None) -> Intervals:
+        if run is None:
+            return (None,)
+        if callable(vars(run)["intervals"]):
+            vars(run)["intervals"] = vars(run)["intervals"]()
+        intervals: Intervals = vars(run)["intervals"]
+        return intervals
+
+    def __set__(self, run: object, intervals: Intervals | Callable[[], Intervals]) -> None:
+        vars(run)["intervals"] = intervals
+
 
 @dataclass
 class ModelRun:
     model: Model
     window: TZInterval | None = None
-    intervals: Sequence[TZInterval | None] = (None,)
+    intervals: _CutOnFirstUse = _CutOnFirstUse()
     run_id: UUID = field(default_factory=uuid4)
     is_reload: bool = False
     is_latest: bool = False

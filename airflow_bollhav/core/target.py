@@ -175,8 +175,9 @@ class Target(Declaration):
     @property
     def time_column(self) -> str | None:
         """The partition column, unless it is declared with a type that holds no time."""
-        timeless = {column.name for column in self.columns if column.data_type not in TIME_TYPES}
-        return None if self.partitioned_by in timeless else self.partitioned_by
+        name = self.partitioned_by
+        declared = next((column for column in self.columns if column.name == name), None)
+        return None if declared and declared.data_type not in TIME_TYPES else name
 
     @property
     def columns_as_declared(self) -> list[PostgresColumn]:

@@ -27,7 +27,7 @@ def preview(session: Session, request: Request, now: datetime) -> Plan:
 
 
 def expect_look(session: Session) -> None:
-    """Have most of what `look` asks go in one round trip, once state's tables are known to exist."""
+    """Have most of what `look` asks go in one round trip. State's tables must exist."""
     session.ledger.ask_table()
     session.versions.ask_superseded()
     library.expect(session.schema, session.model.target.full_name)

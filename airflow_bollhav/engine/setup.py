@@ -190,10 +190,11 @@ def _ready_table(session: Session, run: ModelRun, plan: Plan) -> None:
         locks.take(session.state_db, locks.grid_key(session.model.target.full_name))
         session.state_db.execute("")
         session.storage.rearrange()
-    session.storage.prepare(run)
-    for interval in plan.clear:
-        _clear(session, run, interval)
-    record_table(session, afresh=plan.empty)
+    with session.storage.kept_open(writes=True):
+        session.storage.prepare(run)
+        for interval in plan.clear:
+            _clear(session, run, interval)
+        record_table(session, afresh=plan.empty)
 
 
 def _clear(session: Session, run: ModelRun, interval: TZInterval) -> None:

@@ -18,11 +18,14 @@ from airflow_bollhav.state.ledger import Ledger
 def inspect_table(session: Session, *, with_loaded: bool = False) -> TableFacts:
     """Running units can make this find a fault that is none. Under the grid lock they cannot."""
     record, registered = session.ledger.table(), _registered(session)
-    holds_rows = session.storage.holds_rows()
+    with session.storage.kept_open(writes=False):
+        holds_rows = session.storage.holds_rows()
+        status = _status(session, record, registered is not None, holds_rows)
+        misfit = session.storage.misfit()
     return TableFacts(
-        status=_status(session, record, registered is not None, holds_rows),
+        status=status,
         holds_rows=bool(holds_rows),
-        misfit=session.storage.misfit(),
+        misfit=misfit,
         time_column=kept.time_column if (kept := record or registered) else None,
         loaded=session.ledger.loaded() if with_loaded else Coverage(),
     )

@@ -93,8 +93,10 @@ def load_project(
 def _in_python(folder: Path, tree: Tree) -> tuple[list[Model], list[Problem]]:
     values: list[tuple[object, Path]] = []
     errors: list[tuple[Path, BaseException]] = []
+    if not (files := model_files(folder)):
+        return [], []
     with importable(folder):
-        for file in filterfalse(tree.excludes, model_files(folder)):
+        for file in filterfalse(tree.excludes, files):
             try:
                 module = import_file(folder, file)
             except (Exception, SystemExit) as error:

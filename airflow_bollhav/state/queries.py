@@ -59,10 +59,11 @@ def as_bounds(interval: TZInterval | None) -> str:
     return f"since = {as_time(interval.since)} AND until = {as_time(interval.until)}"
 
 
-def as_any_bounds(intervals: Sequence[TZInterval | None]) -> str:
-    """The first half lets the index find them, whatever the planner makes of the second."""
-    starts = as_times(each.since if each else None for each in intervals)
-    return f"since = ANY ({starts}) AND (since, until) IN (SELECT * FROM {as_given(intervals)})"
+def as_any_bounds(intervals: Sequence[TZInterval]) -> str:
+    """Even with no statistics, Postgres takes a closed range for narrow, and uses the index."""
+    first, last = (as_time(end(each.since for each in intervals)) for end in (min, max))
+    spans = ", ".join(map(as_span, intervals))
+    return f"since BETWEEN {first} AND {last} AND tstzrange(since, until) IN ({spans})"
 
 
 def as_text(database: SqlConnection, text: str | None) -> str:

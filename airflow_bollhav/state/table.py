@@ -92,7 +92,7 @@ class StateTable:
         rows = self._database.look(statement)
         return lambda: next((Status(status) for (status,) in rows()), None)
 
-    def open_among(self, intervals: Intervals) -> set[TZInterval | None]:
+    def open_among(self, intervals: Sequence[TZInterval]) -> set[TZInterval | None]:
         """Those that have a row, and are not applied."""
         rows = self._fetch("open_among", bounds=sql.as_any_bounds(intervals))
         return {sql.to_interval(*row) for row in rows}
@@ -149,7 +149,7 @@ class StateTable:
     def mark_applied(self, interval: TZInterval | None, run_id: UUID) -> None:
         self._later("mark_applied", bounds=sql.as_bounds(interval), run_id=f"'{run_id}'")
 
-    def mark_all_applied(self, intervals: Intervals, run_id: UUID) -> None:
+    def mark_all_applied(self, intervals: Sequence[TZInterval], run_id: UUID) -> None:
         """It fails before Postgres would find a deadlock with a setup, and might fail that."""
         self._database.later("SET LOCAL lock_timeout = '200ms'")
         self._later("mark_applied", bounds=sql.as_any_bounds(intervals), run_id=f"'{run_id}'")

@@ -31,9 +31,9 @@ def announce(task: TaskRun, *, in_attempt: int | None = None) -> str | None:
         notes = task.notes(session, run)
         landings = notes.take_unannounced(unmarked_too=publishes and ti.try_number <= 1)
         if landings.intervals:
-            notes.write(key, _extra(landings))
+            notes.write(key, extra := _extra(landings))
         # With nothing new, this is the event of a try that died, or one cleared to be sent again.
-        if (extra := notes.read(key)) is None:
+        elif (extra := notes.read(key)) is None:
             return "Nothing landed."
     asset = model_asset(task.binding.model, task.binding.state_conn_id)
     # Airflow sends an event for each outlet that a task has when it succeeds.

@@ -1,6 +1,7 @@
 """What the engine asks of any kind of storage."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -56,6 +57,10 @@ class Storage(Protocol):
     @property
     def guarantee(self) -> str:
         """One line for `bollhav plan`: what a crash can and cannot do to this table."""
+
+    def kept_open(self, *, writes: bool) -> AbstractContextManager[object]:
+        """Around several calls that wait for nothing else, for a storage that is slow to open."""
+        return nullcontext()
 
     def prepare(self, run: ModelRun) -> None:
         """Create or alter the assets, if anything changed."""

@@ -63,6 +63,7 @@ def test_a_worker_that_is_cut_off_or_killed_at_any_step(warehouse, state_databas
     assert warehouse.value(leftovers) == 0
 
 
+@pytest.mark.database
 def test_a_server_that_crashes_at_any_step():
     """All cases are held at their step together, so that one crash serves them all."""
     with start_postgres() as server:

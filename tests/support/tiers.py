@@ -1,5 +1,6 @@
 """A pytest plugin that puts each test in its tiers, and sets up what those need."""
 
+import gc
 import sys
 
 import pytest
@@ -24,6 +25,19 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "unit: is in no other tier")
     if config.getoption("markexpr") == "unit":
         config.pluginmanager.register(NoPrograms())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Half of collecting would be spent rewriting the same asserts, and walking the new objects."""
+    gc.disable()
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+    try:
+        return (yield)
+    finally:
+        sys.dont_write_bytecode = before
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,7 +1,7 @@
 """A model's table or view in a DuckDB file. Each method holds the file only while it runs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -33,6 +33,9 @@ class DuckStorage(Storage):
 
     def __init__(self, model: Model, connections: Connections | None = None) -> None:
         self._model, self._file = model, DuckFile(model)
+
+    def kept_open(self, *, writes: bool) -> AbstractContextManager[object]:
+        return self._table(writes=True) if writes else self._existing()
 
     def prepare(self, run: ModelRun) -> None:
         with self._table(writes=True) as table:

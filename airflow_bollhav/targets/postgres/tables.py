@@ -38,7 +38,7 @@ SELECT EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal AND (
 """
 
 
-class Relation(NamedTuple):
+class CatalogRow(NamedTuple):
     number: int
     kind: str
     may_read: bool
@@ -61,8 +61,8 @@ class PostgresTable:
         self.observed = ObservedTable(database, self.schema, model.target.name_resolved)
         self._grants: list[tuple[str, str | None]] = []
 
-    def relation(self) -> Relation | None:
-        return next(map(Relation._make, self.database.read(self._find)), None)
+    def relation(self) -> CatalogRow | None:
+        return next(map(CatalogRow._make, self.database.read(self._find)), None)
 
     def exists(self) -> bool:
         kind = relation.kind if (relation := self.relation()) else None
