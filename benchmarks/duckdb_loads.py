@@ -12,7 +12,7 @@ from tests.support.models import batched
 from tests.support.running import run
 
 ROWS = 5_000_000
-ROUNDS = 6
+ROUNDS = 12
 MODES = {"Append": "APPEND", "Replace": "RECREATE_PARTITION"}
 
 
