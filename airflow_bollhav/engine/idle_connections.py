@@ -2,7 +2,8 @@
 
 import threading
 import time
-from typing import Self
+from collections import defaultdict
+from typing import Any, Self
 
 from psycopg.pq import TransactionStatus
 
@@ -16,6 +17,8 @@ class IdleConnections:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._idle: dict[str, list[tuple[Connection, float]]] = {}
+        self.state_formats: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        """By DSN, so that only the first model asks."""
 
     def __enter__(self) -> Self:
         return self

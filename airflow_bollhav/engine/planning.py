@@ -33,6 +33,8 @@ def expect_look(session: Session) -> None:
     library.expect(session.schema, session.model.target.full_name)
     if session.model.stateful:
         session.state.expect_snapshot()
+    if session.model.batching:
+        session.upstreams.expect()
 
 
 def look(session: Session, request: Request, now: datetime) -> tuple[Snapshot, TableFacts]:

@@ -190,9 +190,12 @@ class Session:
         return [self.state_db, self.data_db] if self.data_ledger else [self.state_db]
 
     def _database(self, given: Connection | None, name: str | None) -> SqlConnection:
-        if given is None:
-            dsn = self.connections.dsn(name)
-            idle = self._idle.take(dsn) if self._idle else None
-            given = idle or connect(dsn, name or DEFAULT_CONNECTION)
-            self._opened[given] = dsn
-        return SqlConnection(given, self.model.zone)
+        if given is not None:
+            return SqlConnection(given, self.model.zone)
+        dsn, idle = self.connections.dsn(name), self._idle
+        conn = (idle.take(dsn) if idle else None) or connect(dsn, name or DEFAULT_CONNECTION)
+        self._opened[conn] = dsn
+        database = SqlConnection(conn, self.model.zone)
+        if idle:
+            database.state_formats = idle.state_formats[dsn]
+        return database

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import traceback
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, replace
@@ -49,6 +50,11 @@ def running_as_task() -> Iterator[None]:
             yield
     except REFUSALS as error:
         raise AirflowFailException(str(error)) from None
+
+
+def masked_traceback(error: BaseException) -> str:
+    """LocalExecutor copies a task's log to the scheduler's output before Airflow masks it."""
+    return str(redact("".join(traceback.format_exception(error)).rstrip()))
 
 
 class TaskRun:

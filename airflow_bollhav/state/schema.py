@@ -20,7 +20,7 @@ _TABLES = {
     "models": ("ledger_models", 1),
     "tables": ("ledger_tables", 2),
 }
-_SHARED = {"library", "errors"}
+_SHARED = {"ledger_format", "library", "errors"}
 
 
 class Format(NamedTuple):
@@ -90,7 +90,7 @@ class StateSchema:
 
     def ensure(self, tables: dict[str, str]) -> None:
         """Migrate our tables, and run the given DDL for each of `tables` that is missing."""
-        missing = tables.keys() - (self.existing(*tables, "ledger_format") or set())
+        missing = {*tables, "ledger_format"} - (self.existing(*tables, "ledger_format") or set())
         if self.version < FORMAT or len(missing) > 1 or missing & _SHARED:
             self._migrate(tables)
         elif missing:

@@ -19,7 +19,7 @@ from airflow_bollhav.engine.work import work_of
 from airflow_bollhav.engine.worker import Blocks, Worker
 from airflow_bollhav.errors import BollhavError, StateError
 from airflow_bollhav.hooks.queued_runs import read_queue
-from airflow_bollhav.hooks.task_run import TaskRun
+from airflow_bollhav.hooks.task_run import TaskRun, masked_traceback
 from airflow_bollhav.state.plan_notes import EVENT_OVERDUE
 from airflow_bollhav.steps import waiting
 from airflow_bollhav.steps.announcing import announce, publish_has_ended
@@ -178,7 +178,7 @@ def _logged(task: TaskRun, outcomes: Iterable[Outcome]) -> list[Outcome]:
     for outcome in outcomes:
         line = redact(describe(task.model, outcome))
         if isinstance(outcome, Failed) and not isinstance(outcome.error, BollhavError):
-            task.log.error("%s", line, exc_info=outcome.error)
+            task.log.error("%s\n%s", line, masked_traceback(outcome.error))
         else:
             (task.log.warning if is_trouble(outcome) else task.log.info)("%s", line)
         count_outcome(task.model, outcome)

@@ -14,7 +14,7 @@ from airflow_bollhav.engine.jobs import run_in_order
 from airflow_bollhav.errors import BollhavError
 from airflow_bollhav.hooks.assets import starts_by_assets
 from airflow_bollhav.hooks.binding import Binding
-from airflow_bollhav.hooks.task_run import REFUSALS, TaskRun
+from airflow_bollhav.hooks.task_run import REFUSALS, TaskRun, masked_traceback
 from airflow_bollhav.project.ordering import with_upstreams
 from airflow_bollhav.steps.announcing import announce
 from airflow_bollhav.steps.loading import load_intervals
@@ -112,7 +112,8 @@ class Turns:
             is_ours = isinstance(error, BollhavError | AirflowFailException)
             text = str(redact(str(error) if is_ours else f"{type(error).__name__}: {error}"))
             if len(self._bindings) > 1:
-                self._log.error("%s failed: %s", name, text, exc_info=None if is_ours else error)
+                details = "" if is_ours else f"\n{masked_traceback(error)}"
+                self._log.error("%s failed: %s%s", name, text, details)
             self._errors.append(error)
             progress.failures[name] = shorten(text, _LONGEST_FAILURE)
             if not isinstance(error, (AirflowFailException, *REFUSALS)):

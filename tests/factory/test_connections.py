@@ -8,6 +8,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from airflow_bollhav.errors import ConnectError
 from airflow_bollhav.hooks import BollhavHook
+from airflow_bollhav.hooks.task_run import masked_traceback
 from airflow_bollhav.model import Target
 from airflow_bollhav.targets.lake.locations import storage_options
 
@@ -60,3 +61,12 @@ def test_a_lake_refuses_what_it_would_ignore(hook_with, extra, parts, message):
 def test_a_lake_takes_a_connection_whose_other_fields_are_blank(hook_with):
     options = storage_options(LAKE, hook_with({"region_name": "eu-north-1", "role_arn": ""}))
     assert (options["aws_access_key_id"], options["aws_region"]) == ("me", "eu-north-1")
+
+
+def test_a_logged_traceback_holds_no_password(monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", "postgresql://loader:hunter2-in-a-cause@127.0.0.1/shop")
+    error = RuntimeError("the source is down")
+    error.__cause__ = ValueError(BollhavHook().dsn("WAREHOUSE"))
+    text = masked_traceback(error)
+    assert "loader:***@" in text and "the source is down" in text
+    assert "hunter2" not in text

@@ -165,3 +165,16 @@ def test_nothing_is_fetched_for_a_query_or_another_kind_of_file(site, tmp_path, 
         with pytest.raises(ConnectError, match="another kind of file") as refused:
             site.run(site.timeless(giving("a"), location=str(tmp_path / name)))
         assert source not in str(refused.value.__context__)
+
+
+def test_planning_opens_the_file_once_to_look_and_once_to_prepare(site, monkeypatch):
+    site.run(model := site.daily(giving("a")), days=1)
+    openings, open_file = [], files.DuckFile.open
+
+    def noting(self, *, writes):
+        openings.append(writes)
+        return open_file(self, writes=writes)
+
+    monkeypatch.setattr(files.DuckFile, "open", noting)
+    site.run(model, days=1)
+    assert openings == [False, True]
