@@ -11,7 +11,7 @@ from tests.guarantee.trials import Databases
 from tests.support.models import SourceDown, batched, on
 from tests.support.running import at
 
-STRIDE = 28
+STRIDE = 17
 
 
 @pytest.mark.parametrize("shape", SHAPES)
