@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import psycopg
 
@@ -95,10 +96,15 @@ def _building(root: Path, models: int) -> list[dict]:
     def theirs(*flags: str) -> float:
         return seconds(lambda: dbt(root, "run", *flags))
 
+    def from_nothing() -> tuple[float, float]:
+        conn.execute("DROP SCHEMA IF EXISTS ours, dbt, z_bollhav CASCADE")
+        return ours(), theirs()
+
     with warehouse() as conn:
         write_profile(root, "bench", f"{conn.info.dsn} password={conn.info.password}", "dbt", JOBS)
         dbt(root, "parse")  # This builds its environment, and fills its cache of parsed files.
-        times = {f"Build {models} small models, against dbt run": (ours(), theirs(), 1 / 3)}
+        builds = map(median, zip(*(from_nothing() for _ in range(ROUNDS)), strict=True))
+        times = {f"Build {models} small models, against dbt run": (*builds, 1 / 3)}
         _check_alike(conn, leaf.stem)
         leaf.write_text(leaf.read_text().replace("as amount", "+ 1 as amount"))
         edited = ours()

@@ -12,8 +12,11 @@ from tests.packaging.declared import AIRFLOW_PINS, ROOT, floor_of, name_of, pins
 
 # Whatever the databases do, and then whatever the libraries do.
 DATABASE_TESTS = [
-    "tests/engine/test_gates.py",
-    "tests/engine/test_reruns.py",
+    "tests/changes",
+    "tests/engine",
+    "tests/insight",
+    "tests/preview",
+    "tests/sources",
     "tests/targets/postgres",
     "tests/cli",
     "tests/release/test_stored.py",
@@ -26,6 +29,9 @@ LIBRARY_TESTS = [
     "tests/files",
     "tests/generators",
     "tests/layers",
+    "tests/preview",
+    "tests/sources",
+    "tests/sql_files",
     "tests/targets",
     "tests/values",
     "tests/cli",
