@@ -17,6 +17,7 @@ from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.engine.attempt import Attempt
 from airflow_bollhav.engine.expiring import expiry_block
 from airflow_bollhav.engine.outcomes import Applied
+from airflow_bollhav.engine.pace import QUICK_UNITS_FIRST
 from airflow_bollhav.engine.session import Session
 from airflow_bollhav.engine.table_tracking import check_table, is_as_recorded
 from airflow_bollhav.engine.unit import begun, read_gates, side_block, write_and_check
@@ -50,7 +51,7 @@ class CommitSharer:
     ) -> SharedCommit:
         """Those up to one that is not simply ready, or until time is up. Often that is none."""
         model, shared = self._run.model, SharedCommit()
-        if not (self._session.pace.is_quick and self._can_share()):
+        if self._session.pace.quick_in_a_row < QUICK_UNITS_FIRST or not self._can_share():
             return shared
         offered = islice(intervals, MOST_UNITS)
         cells = [*filter(None, takewhile(lambda each: cannot_overlap(model, each), offered))]

@@ -9,9 +9,10 @@ from airflow_bollhav.engine import pace, shared_commits
 @contextmanager
 def sharing_commits(*, after=0, most=32):
     """`after` so many units in a row have landed alone."""
+    limits = {"QUICK_UNITS_FIRST": after, "MOST_UNITS": most, "MOST_SECONDS": 60}
     with (
-        mock.patch.multiple(shared_commits, MOST_UNITS=most, MOST_SECONDS=60),
-        mock.patch.multiple(pace, QUICK_UNITS_FIRST=after, QUICK_SECONDS=60),
+        mock.patch.multiple(shared_commits, **limits),
+        mock.patch.object(pace, "QUICK_SECONDS", 60),
     ):
         yield
 
