@@ -65,7 +65,9 @@ class DeltaTable(FileTable):
 
     def to_polars(self) -> pl.LazyFrame:
         self._existing()
-        return pl.scan_delta(self._log.open(), storage_options=self.store.options)
+        # Left to itself, Polars 1.39 takes each name=value in the path for a partition.
+        table, misread = self._log.open(), "=" in self.location
+        return pl.scan_delta(table, storage_options=self.store.options, use_pyarrow=misread)
 
     def notes(self, interval: TZInterval | None) -> Iterator[str]:
         if table := self._log.latest():

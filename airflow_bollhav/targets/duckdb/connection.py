@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from airflow_bollhav.core.extras import import_extra
+from airflow_bollhav.errors import DefinitionError
 
 duckdb = import_extra("duckdb", "duckdb")
 
@@ -20,10 +21,14 @@ class DuckConnection:
     def __init__(self, raw: Any, zone: tzinfo) -> None:
         self.raw = raw
         # Without the last, an unknown table's name would be looked for among Python's variables.
-        self.execute(
-            f"SET TimeZone = {literal(_zone_name(zone))}; SET Calendar = 'gregorian'; "
-            "SET python_enable_replacements = false"
-        )
+        settings = "SET Calendar = 'gregorian'; SET python_enable_replacements = false"
+        try:
+            self.execute(f"SET TimeZone = {literal(_zone_name(zone))}; {settings}")
+        except duckdb.NotImplementedException:
+            raise DefinitionError(
+                f"DuckDB {duckdb.__version__} does not know the zone {zone}. Give the model a "
+                "named one, such as Asia/Kolkata, or upgrade DuckDB."
+            ) from None
 
     def execute(self, statement: str) -> None:
         self.raw.execute(statement)
@@ -70,4 +75,6 @@ def _zone_name(zone: tzinfo) -> str:
         return str(key)
     minutes = (zone.utcoffset(None) or timedelta()) // timedelta(minutes=1)
     hours, rest = divmod(abs(minutes), 60)
-    return f"GMT{'-' if minutes < 0 else '+'}{hours:02}:{rest:02}" if minutes else "UTC"
+    if rest:  # Only DuckDB 2 knows these.
+        return f"GMT{'-' if minutes < 0 else '+'}{hours:02}:{rest:02}"
+    return f"Etc/GMT{-minutes // 60:+}" if minutes else "UTC"  # These names count westward.

@@ -104,7 +104,8 @@ class CatalogEntry:
         sql, file = self._table.library("pyiceberg.catalog.sql", "iceberg"), self._file
         from sqlalchemy import URL
 
-        uri = URL.create("sqlite", database=str(file), query={"timeout": "60"}).render_as_string()
+        # Not as text, in which SQLAlchemy 2.0 would end the path at a question mark.
+        uri = URL.create("sqlite", database=str(file), query={"timeout": "60"})
         file.parent.mkdir(parents=True, exist_ok=True)
         with locked(file.with_suffix(".lock")):  # Opening it creates its tables, if it lacks them.
             return sql.SqlCatalog(self._name, uri=uri, warehouse=str(file.parents[1]), **properties)

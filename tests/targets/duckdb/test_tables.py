@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from importlib.metadata import version
 from uuid import UUID
 
 import polars as pl
@@ -11,7 +12,13 @@ import pytest
 from airflow_bollhav import testing as t
 from airflow_bollhav.conformance.queries import selecting
 from airflow_bollhav.conformance.site import column, day, giving
-from airflow_bollhav.errors import ColumnChangedError, DataError, PlanError, SchemaError
+from airflow_bollhav.errors import (
+    ColumnChangedError,
+    DataError,
+    DefinitionError,
+    PlanError,
+    SchemaError,
+)
 from airflow_bollhav.model import State
 
 
@@ -92,11 +99,16 @@ def test_a_query_is_cast_exactly_and_row_by_row(site, sql):
     assert sql("SELECT count(*) FROM S.things WHERE n = id * 2 AND price * 4 = id") == [(300_000,)]
 
 
-def test_a_fixed_offset_is_a_zone_too(site):
-    zone = timezone(timedelta(hours=5, minutes=30))
+@pytest.mark.parametrize("hours", [2, -3, 5.5])
+def test_a_fixed_offset_is_a_zone_too(site, hours):
+    zone = timezone(timedelta(hours=hours))
     model = site.daily(model=selecting(site, 'SELECT {{ since }}::timestamp AS "at"'), zone=zone)
-    site.run(model, days=1)
-    assert site.rows(model) == [{"at": datetime(2024, 1, 1)}]
+    if hours % 1 and version("duckdb").startswith("1."):
+        with pytest.raises(DefinitionError, match=r"zone UTC\+05:30. Give the model a named one"):
+            site.run(model, days=1)
+    else:
+        site.run(model, days=1 + (hours < 0))
+        assert site.rows(model) == [{"at": datetime(2024, 1, 1)}]
 
 
 def test_a_key_holds_across_intervals_and_shows_no_secret(site):
