@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import psycopg
 
@@ -12,7 +12,7 @@ from airflow_bollhav.targets.postgres.exchange.relations import CatalogRelation,
 
 PATIENCE = 30.0
 """In seconds."""
-_FIRST_TRY = 0.02
+_SHORT_TRY = 0.02
 
 
 def lock_all(database: SqlConnection, relations: Sequence[CatalogRelation]) -> None:
@@ -21,10 +21,10 @@ def lock_all(database: SqlConnection, relations: Sequence[CatalogRelation]) -> N
     Postgres would end such a deadlock after `deadlock_timeout`, perhaps by failing the reader. So
     each try lets go of everything well before then, and the next starts with what it missed.
     """
-    order, deadline, allowed = list(relations), time.monotonic() + PATIENCE, _FIRST_TRY
-    longest = database.value(statement("deadlock_timeout")) / 2
+    order, deadline = list(relations), time.monotonic() + PATIENCE
+    allowed = _allowed_seconds(database.value(statement("deadlock_timeout")) / 2)
     database.execute("SAVEPOINT bollhav_locks")
-    while missed := _try_locks(order, deadline, min(allowed, longest)):
+    while missed := _try_locks(order, deadline, next(allowed)):
         database.execute("ROLLBACK TO bollhav_locks")
         if time.monotonic() >= deadline:
             raise SchemaError(
@@ -32,9 +32,20 @@ def lock_all(database: SqlConnection, relations: Sequence[CatalogRelation]) -> N
                 "again when their queries or transactions have ended."
             )
         order.sort(key=lambda each: each is not missed)
-        time.sleep(random.uniform(0, _FIRST_TRY))
-        allowed *= 2
+        time.sleep(random.uniform(0, _SHORT_TRY))
     database.later(f"RELEASE bollhav_locks; SET LOCAL lock_timeout = '{PATIENCE:.0f}s'")
+
+
+def _allowed_seconds(longest: float) -> Iterator[float]:
+    """Long tries outlast slow readers. Quick ones in opposite orders let only a lucky try
+    through, so half of the time goes to short tries, which are many."""
+    short = long = min(_SHORT_TRY, longest)
+    while True:
+        next_long = time.monotonic() + 2 * long
+        yield long
+        while time.monotonic() < next_long:
+            yield short
+        long = min(2 * long, longest)
 
 
 def _try_locks(
@@ -70,4 +81,4 @@ def outlast_snapshots(database: SqlConnection, last_load: str) -> None:
                 "the new rows landed, and could find them missing. Nothing has moved. Try again "
                 "when its query or transaction has ended."
             )
-        time.sleep(_FIRST_TRY)
+        time.sleep(_SHORT_TRY)
