@@ -1,5 +1,7 @@
 """Waiting for upstreams in other DAGs."""
 
+from importlib.metadata import version
+
 from airflow_bollhav.sandbox.client import wait_for
 
 TWO_GROUPS = """
@@ -133,4 +135,6 @@ def test_one_timeout_counts_for_the_instances_that_wait_after_it(deploy):
     project.run({"until": "2024-01-02"}, "up")
     run = project.run(group="down", ends="failed")
     assert project.states(run, "b.run") == ["success", "failed", "failed"]
-    assert ["DEFERRED" in project.log(run, "b.run", index) for index in (1, 2)] == [True, False]
+    waited = ["DEFERRED" in project.log(run, "b.run", index) for index in (1, 2)]
+    # In 3.2 a deferred instance takes no slot, so the second may start during the first's wait.
+    assert waited == [True, False] or (all(waited) and version("apache-airflow").startswith("3.2."))
