@@ -1,5 +1,6 @@
 """A DAG run in which one task is cut off or killed, at any message that the run sends."""
 
+import threading
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -13,6 +14,8 @@ from tests.support.warehouse import Warehouse
 
 FAULTS = ("SIGKILL", "lost answer", "dropped connection")
 _COPIED = 'SELECT at, n FROM {{{{ ref("raw.{}") }}}} WHERE {{{{ in_interval("at") }}}}'
+# Starting a process polls all others, and of two threads that poll one, only one gets its code.
+_POLLING = threading.Lock()
 
 
 def pair(name):
@@ -32,7 +35,7 @@ def in_a_worker(run, instance, started):
     """Play a try in a process, which `started` is given and may kill."""
     ours, theirs = PROCESSES.Pipe(duplex=False)
     with ours:
-        with theirs:
+        with theirs, _POLLING:
             worker = PROCESSES.Process(target=_play, args=[run, instance, theirs])
             worker.start()
         started(worker)
@@ -40,8 +43,9 @@ def in_a_worker(run, instance, started):
             ending = ours.recv()
         except EOFError:
             ending = DIED
-    worker.join()
-    assert worker.exitcode in (0, -9)
+    with _POLLING:
+        worker.join()
+    assert worker.exitcode in (0, -9), worker.exitcode
     return ending
 
 
