@@ -1,5 +1,6 @@
 """One unit's changes to the table, inside an open transaction."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
@@ -56,7 +57,9 @@ class DuckLoader:
                 fitter.check_names(batch.schema.names)
                 yield batch
 
-        for rows in _gathered(fitter.fitted(named())):
+        # Each insert ends with all cores but one idle, so cut only to save memory.
+        most_bytes = math.inf if batches.is_held_anyway else INSERT_BYTES
+        for rows in _gathered(fitter.fitted(named()), most_bytes):
             with self._connection.viewing("bollhav_given", rows):
                 self._insert("bollhav_given", rows.schema.names)
         self._check_keys()
@@ -142,7 +145,7 @@ class DuckLoader:
     ) -> str:
         types = ", ".join(f"{quoted(name)} {self._columns[name].sql_type}" for name in names)
         self._connection.execute(f"CREATE TEMP TABLE bollhav_cast ({types})")
-        for rows in _gathered(batch.select(names) for batch in fitted):
+        for rows in _gathered((batch.select(names) for batch in fitted), INSERT_BYTES):
             with self._connection.viewing("bollhav_given", rows):
                 self._connection.execute("INSERT INTO temp.bollhav_cast FROM bollhav_given")
         replaced = ", ".join(f"c.{quoted(name)} AS {quoted(name)}" for name in names)
@@ -179,13 +182,13 @@ class DuckLoader:
                 )
 
 
-def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+def _gathered(batches: Iterable[pa.RecordBatch], most_bytes: float) -> Iterator[pa.Table]:
     """Runs of batches with one schema, in tables of bounded size."""
     for _, alike in groupby(batches, lambda batch: batch.schema):
         run, size = [], 0
         for batch in alike:
             run.append(batch)
-            if (size := size + batch.nbytes) >= INSERT_BYTES:
+            if (size := size + batch.nbytes) >= most_bytes:
                 yield pa.Table.from_batches(run)
                 run, size = [], 0
         if run:

@@ -19,6 +19,11 @@ class Spool:
         self._items: list[pa.RecordBatch | tuple[int, int]] = []
         """Each batch, or its start and length in the file."""
 
+    @property
+    def is_held_anyway(self) -> bool:
+        """Whether all its rows are those of frames that the reader had in memory."""
+        return not self._bytes
+
     def extend(self, batches: Iterable[pa.RecordBatch], *, held_anyway: bool = False) -> int:
         """Gives the number of rows."""
         rows = 0
