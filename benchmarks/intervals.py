@@ -86,17 +86,19 @@ def _tiny(conn, frames: dict, file: Path) -> Iterator[dict]:
         assert conn.execute(f"SELECT count(*) FROM {door}.{name}").fetchone() == (3 * TINY,)
         return taken
 
-    ways = list(product((Door.COMMAND, Door.DECORATORS), (False, True)))
+    ways = list(product(Door, (False, True)))
     rounds = [
         [floor(f"floor{n}"), *(through(*way, f"tiny{n}_{way[1]:d}") for way in ways)]
         for n in range(ROUNDS)
     ]
     reference, *best = (1000 * min(times) / TINY for times in zip(*rounds, strict=True))
-    for (door, staged), taken in zip(ways, best, strict=True):
+    times = dict(zip(ways, best, strict=True))
+    for door, staged in product((Door.COMMAND, Door.DECORATORS), (False, True)):
+        taken = times[door, staged]
         name = f"One of 2,000 tiny intervals{', staged,' * staged} through the {door}"
         result = {"name": f"{name}, against the floor", "ours": taken, "reference": reference}
         if door is Door.DECORATORS:
-            result["bollhav"] = 1000 * through(Door.BOLLHAV, staged, f"tiny{staged:d}") / TINY
+            result["bollhav"] = times[Door.BOLLHAV, staged]
         yield result | {"unit": "ms", "target": 1.5 if door is Door.COMMAND else 3}
 
 
