@@ -132,6 +132,7 @@ def _cosmos(sizes: Sequence[int]) -> dict[int, float]:
             (project / "models").mkdir(parents=True)
             (project / "dbt_project.yml").write_text(DBT_PROJECT)
             write_profile(project, "bench", airflow.warehouse.dsn, name)
+            airflow.warehouse.execute(f"CREATE SCHEMA {name}")  # Or dbt's tasks race to make it.
             day = "timestamptz '2024-01-01'"
             for file, text in queries(models, day, f"at = {day}").items():
                 (project / "models" / file).write_text(text)
