@@ -37,7 +37,7 @@ OURS = """
 from airflow_bollhav.cli.layers import run_layers
 
 def pipeline():
-    assert run_layers(None, [], None) == 0
+    assert run_layers(None, [], None, None, None, verbose=False) == 0
 """
 TIMED = """
 import shutil, time
