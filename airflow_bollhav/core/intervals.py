@@ -39,6 +39,10 @@ class TZInterval:
         return _unchecked(self.since.astimezone(zone), self.until.astimezone(zone), self._instants)
 
 
+Intervals = Sequence[TZInterval | None]
+"""`None` stands for all of a model that has no time."""
+
+
 _set_since, _set_until, _set_instants = (
     vars(TZInterval)[name].__set__ for name in ("since", "until", "_instants")
 )

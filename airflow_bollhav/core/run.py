@@ -1,17 +1,15 @@
 """One model in one run: what readers and query builders are given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID, uuid4
 
 from airflow_bollhav.core.connections import Connections, EnvironmentConnections
-from airflow_bollhav.core.intervals import TZInterval
+from airflow_bollhav.core.intervals import Intervals, TZInterval
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.templates.queries import render_query
-
-Intervals = Sequence[TZInterval | None]
 
 
 class _CutOnFirstUse:

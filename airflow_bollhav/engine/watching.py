@@ -3,14 +3,14 @@
 import inspect
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import UTC, date, datetime
 from hashlib import blake2b
 from typing import Any
 
 from airflow_bollhav.core.async_calls import without_async
-from airflow_bollhav.core.intervals import Coverage, TZInterval, hull, overlap
+from airflow_bollhav.core.intervals import Coverage, Intervals, TZInterval, hull, overlap
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.templates.queries import fillings_for
@@ -26,7 +26,6 @@ _NO_ROWS = "empty"
 _LONGEST_SPELLED = 120
 _MOST_PASSES = 8
 
-Intervals = Sequence[TZInterval | None]
 SourceVersions = dict[TZInterval | None, str]
 SourceChanges = dict[TZInterval | None, tuple[str | None, str]]
 

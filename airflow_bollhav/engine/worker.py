@@ -3,11 +3,11 @@
 import time
 import traceback
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from airflow_bollhav.core.intervals import Coverage, TZInterval, hull
+from airflow_bollhav.core.intervals import Coverage, Intervals, TZInterval, hull
 from airflow_bollhav.core.run import ModelRun
 from airflow_bollhav.core.writing import is_repeatable
 from airflow_bollhav.engine.attempt import Attempt
@@ -28,7 +28,6 @@ from airflow_bollhav.plan.requirements import gates_of
 from airflow_bollhav.plan.snapshot import BlockKind
 from airflow_bollhav.state import locks
 
-Intervals = Sequence[TZInterval | None]
 Blocks = dict[TZInterval | None, Block]
 _LONGEST_PAUSE = 10
 

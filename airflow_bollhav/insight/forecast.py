@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from airflow_bollhav.core.intervals import TZInterval, hull, label
+from airflow_bollhav.core.intervals import Intervals, TZInterval, hull, label
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.request import Request
 from airflow_bollhav.engine.planning import look, take_snapshot
@@ -24,7 +24,6 @@ from airflow_bollhav.plan.snapshot import BlockKind, OpenRow, Registration, Stat
 from airflow_bollhav.plan.windows import registration_of
 from airflow_bollhav.state.versions import VersionRecord
 
-Intervals = Sequence[TZInterval | None]
 Blocks = Mapping[TZInterval | None, Block]
 Projections = dict[str, Projection]
 """By full name."""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from airflow_bollhav.core.intervals import Coverage, TZInterval
+from airflow_bollhav.core.intervals import Coverage, Intervals, TZInterval
 from airflow_bollhav.core.model import Model
 from airflow_bollhav.core.references import quoted
 from airflow_bollhav.errors import CheckFailedError
@@ -16,7 +16,6 @@ from airflow_bollhav.state import queries as sql
 from airflow_bollhav.state.naming import state_digest, state_table
 from airflow_bollhav.state.schema import StateSchema
 
-Intervals = Sequence[TZInterval | None]
 Origin = Mapping[str, Any]
 _LONGEST_CAUSE = 2000
 

@@ -1,10 +1,10 @@
 """A pytest plugin that puts each test in its tiers, and sets up what those need."""
 
-import gc
 import sys
 
 import pytest
 
+from airflow_bollhav._startup import collector_paused, resume_collector
 from tests.support.programs import program
 
 # marker: (what it means, the fixtures and the `folders/` that imply it)
@@ -30,14 +30,13 @@ def pytest_configure(config):
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """Half of collecting would be spent rewriting the same asserts, and walking the new objects."""
-    gc.disable()
     before, sys.dont_write_bytecode = sys.dont_write_bytecode, False
-    try:
-        return (yield)
-    finally:
-        sys.dont_write_bytecode = before
-        gc.freeze()
-        gc.enable()
+    with collector_paused():
+        try:
+            return (yield)
+        finally:
+            sys.dont_write_bytecode = before
+            resume_collector()
 
 
 @pytest.hookimpl(tryfirst=True)
